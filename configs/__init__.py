@@ -1,0 +1,1 @@
+"""The shipped Jsonnet configs, their libraries and the demo's data."""

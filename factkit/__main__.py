@@ -1,0 +1,3 @@
+from factkit.cli import main
+
+main()

@@ -1,0 +1,66 @@
+"""The folder where factkit keeps what it can compute or download again."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from factkit.errors import FactkitError
+
+
+def cache_folder(name: str) -> Path:
+    folder = Path(os.environ.get("FACTKIT_CACHE") or user_cache_path("factkit")) / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def digest(*parts: object) -> str:
+    """A stable key for JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+@contextmanager
+def sole_writer(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Keep other processes from writing `folder`. The system frees the lock if this one is killed."""
+    lock = FileLock(cache_folder("locks") / digest(folder.resolve()))
+    try:
+        lock.acquire(blocking=wait)
+    except Timeout:
+        raise FactkitError(f"another process is writing {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class Store:
+    """Bytes by key, on disk, safe to share between processes."""
+
+    def __init__(self, kind: str, key: str) -> None:
+        self.path = cache_folder(kind) / f"{key}.sqlite"
+        with self._connect() as database:
+            database.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB)")
+
+    def get(self, keys: list[str]) -> dict[str, bytes]:
+        """The entries that exist."""
+        with self._connect() as database:
+            select = "SELECT key, value FROM entries WHERE key = ?"
+            return dict(entry for key in keys for entry in database.execute(select, (key,)))
+
+    def put(self, entries: Mapping[str, bytes]) -> None:
+        with self._connect() as database:
+            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries.items())
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=120)) as database, database:
+                yield database
+        except sqlite3.Error as error:
+            raise FactkitError(f"cannot use the cache {self.path} ({error}); it is safe to delete") from error

@@ -1,0 +1,21 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
+
+import click
+
+from factkit.cli import components, models
+from factkit.cli.common import Command, shared_options
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]}, params=shared_options())
+@click.version_option(package_name="factkit")
+def main() -> None:
+    """Check claims against evidence.
+
+    Start with `factkit train demo`.
+    """
+
+
+for module in (models, components):
+    for command in vars(module).values():
+        if isinstance(command, Command):
+            main.add_command(command)

@@ -1,0 +1,106 @@
+"""Commands that show what is installed, and start a config or plugin of one's own."""
+
+import inspect
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from factkit.cli.common import Command, json_option, print_json
+from factkit.errors import FactkitError, suggest
+from factkit.registry import KINDS, REGISTRIES, Registry
+
+
+def _registry(kind: str) -> Registry:
+    """A kind by any of its names: encoder, encoders, topics, topic-encoder."""
+    for name, (_, interface) in KINDS.items():
+        if re.sub("[-_]", "", kind.lower()).removesuffix("s") in (name.removesuffix("s"), interface.lower()):
+            return REGISTRIES[name]
+    raise FactkitError(f"unknown kind '{kind}'; {suggest(kind, KINDS)}")
+
+
+@click.command("list", cls=Command)
+@click.argument("kind", required=False)
+@click.option("--check", is_flag=True, help="Import each component, and name the broken ones.")
+@json_option
+def list_components(kind: str | None, check: bool, as_json: bool) -> None:
+    """List components and the package each comes from.
+
+    KIND is reader, encoder, topics, aggregator, augmenter or retriever.
+    """
+    rows = []
+    for registry in [_registry(kind)] if kind else REGISTRIES.values():
+        for name, owners in registry.owners().items():
+            rows.append({"kind": registry.kind, "name": name, "package": ", ".join(owners)})
+            if check or len(owners) > 1:
+                try:
+                    registry.get(name)
+                except FactkitError as error:
+                    rows[-1]["error"] = str(error)
+    if as_json:
+        print_json(rows)
+        return
+    width = max((len(row["name"]) for row in rows), default=0)
+    for row in rows:
+        problem = f"  ({row['error']})" if "error" in row else ""
+        click.echo(f"{row['kind']:10}  {row['name']:{width}}  {row['package']}{problem}")
+
+
+@click.command(cls=Command)
+@click.argument("name")
+@json_option
+def show(name: str, as_json: bool) -> None:
+    """Show a component's options and their defaults."""
+    owners = {registry: registry.owners() for registry in REGISTRIES.values()}
+    found = [_describe(registry, name) for registry in owners if name in owners[registry]]
+    if not found:
+        raise FactkitError(f"unknown component '{name}'; {suggest(name, set().union(*owners.values()))}")
+    if as_json:
+        print_json(found[0] if len(found) == 1 else found)
+        return
+    for component in found:
+        click.echo(
+            f"{name} ({component['kind']}, from {component['package']})\n\n{component['description']}\n"
+        )
+        click.echo("Options and defaults:" if component["options"] else "It has no options.")
+        for key, option in component["options"].items():
+            default = f"= {json.dumps(option['default'])}" if "default" in option else "(required)"
+            click.echo(f"    {key}: {option['type']} {default}")
+
+
+def _describe(registry: Registry, name: str) -> dict[str, Any]:
+    from pydantic_core import to_jsonable_python
+
+    from factkit.config.options import options_of, type_name
+
+    component = registry.get(name)
+    options = {
+        key: {"type": type_name(option.annotation)}
+        | ({} if option.required else {"default": to_jsonable_python(option.default, fallback=repr)})
+        for key, option in options_of(component).items()
+    }
+    return {
+        "name": name,
+        "kind": registry.kind,
+        "package": registry.owners()[name][0],
+        "description": inspect.cleandoc(component.__doc__ or ""),
+        "options": options,
+    }
+
+
+@click.command(cls=Command)
+@click.argument("name", default="demo")
+def init(name: str) -> None:
+    """Copy a shipped config into this folder to edit. Without NAME, the demo."""
+    from factkit.config.jsonnet import shipped_configs
+
+    shipped = shipped_configs()
+    if name not in shipped:
+        raise FactkitError(f"no shipped config is named '{name}'; {suggest(name, shipped)}")
+    if (copy := Path(shipped[name].name)).exists():
+        raise FactkitError(f"{copy} already exists")
+    copy.write_bytes(shipped[name].read_bytes())
+    click.echo(f"Wrote {copy}. Edit it, then run `factkit train {copy}`.")
+    click.echo(f"The shipped configs are: {', '.join(shipped)}", err=True)

@@ -1,0 +1,137 @@
+"""Commands that train and use models."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import factkit
+from factkit.cli.common import (
+    FILE,
+    PATH,
+    Command,
+    component_option,
+    device_option,
+    json_option,
+    print_json,
+    print_json_line,
+    print_metrics,
+)
+
+
+def _parse_variables(
+    context: click.Context, option: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("expected NAME=TEXT")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def config_options(command: Any) -> Any:
+    command = click.option(
+        "--var",
+        "variables",
+        multiple=True,
+        metavar="NAME=TEXT",
+        callback=_parse_variables,
+        help="For std.extVar.",
+    )(command)
+    command = click.option(
+        "--set",
+        "overrides",
+        multiple=True,
+        metavar="PATH=VALUE",
+        help="Change the config, as in trainer.epochs=3.",
+    )(command)
+    return click.argument("config")(command)
+
+
+def run_options(command: Any) -> Any:
+    for decorate in (
+        device_option,
+        component_option("retriever", "the run's own, or bm25"),
+        click.option("--corpus", type=PATH, help="An index or corpus to search in place of the run's own."),
+        component_option("reader", "the run's own, or jsonl"),
+        click.argument("file", type=FILE),
+        click.argument("run"),
+    ):
+        command = decorate(command)
+    return command
+
+
+@click.command(cls=Command)
+@config_options
+@click.option("-o", "--output", metavar="RUN", help="The run folder.  [default: runs/<config's name>]")
+@click.option("--resume", is_flag=True, help="Continue an unfinished run, or start if there is none.")
+@click.option("--overwrite", is_flag=True, help="Replace the run that is in the folder.")
+@json_option
+def train(as_json: bool, **arguments: Any) -> None:
+    """Train, keep the best epoch, and write a run folder.
+
+    CONFIG is a Jsonnet file or the name of a shipped config; `factkit init` lists those.
+    """
+    print_metrics(factkit.train(**arguments).metrics, as_json)
+
+
+@click.command(cls=Command)
+@config_options
+@click.option("--json", "as_json", is_flag=True, help="Print the config with its defaults filled in.")
+def check(as_json: bool, **arguments: Any) -> None:
+    """Report every error in a config, with no data or weights loaded."""
+    filled = factkit.check(**arguments)
+    if as_json:
+        print_json(filled)
+    else:
+        click.echo(f"{arguments['config']}: no problems found")
+
+
+@click.command(cls=Command)
+@run_options
+@json_option
+def evaluate(file: Path, as_json: bool, **arguments: Any) -> None:
+    """Measure a run on a labelled file.
+
+    RUN is a run folder, or a Hugging Face NLI checkpoint's name or folder.
+    """
+    print_metrics(factkit.load(**arguments).evaluate(file), as_json)
+
+
+@click.command(cls=Command)
+@run_options
+@click.option(
+    "--format", "submission", metavar="fever|arct", help="Write that shared task's submission file."
+)
+def predict(file: Path, submission: str | None, **arguments: Any) -> None:
+    """Print one prediction an input, in order, as JSON Lines.
+
+    RUN is a run folder, or a Hugging Face NLI checkpoint's name or folder.
+    """
+    from factkit.progress import track
+
+    writer = factkit.Reader.create(submission) if submission else None
+    run = factkit.load(**arguments)
+    predictions = run.stream(run.reader.read(file), stances=writer is None)
+    if not click.get_text_stream("stdout").isatty():  # A bar would garble results on the same screen.
+        predictions = track(predictions, "Predicting")
+    if writer is None:
+        for prediction in predictions:
+            print_json_line(prediction)
+    elif writer.task != run.model.task:
+        raise factkit.FactkitError(
+            f"the {submission} format needs the labels {', '.join(writer.task.labels)}"
+        )
+    else:
+        for line in writer.write_submission(predictions):
+            click.echo(line)
+
+
+@click.command(cls=Command)
+@click.argument("gold", type=FILE)
+@click.argument("predictions", type=FILE)
+@component_option("reader", "fever")
+@json_option
+def score(gold: Path, predictions: Path, reader: Any, as_json: bool) -> None:
+    """Score a submission file, with no model."""
+    from factkit.splits import score_submission
+
+    print_metrics(score_submission(factkit.Reader.create(reader or "fever"), gold, predictions), as_json)

@@ -1,0 +1,1 @@
+"""From a Jsonnet file to checked options and built components."""

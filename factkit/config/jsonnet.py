@@ -1,0 +1,48 @@
+"""Finding and evaluating Jsonnet configs."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import _jsonnet
+
+import factkit_configs
+from factkit.errors import FactkitError, suggest
+
+SHIPPED = Path(factkit_configs.__file__).parent
+
+
+def shipped_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.jsonnet"))}
+
+
+def find_config(config: str | Path) -> Path:
+    if Path(config).is_file():
+        return Path(config)
+    shipped = shipped_configs()
+    if str(config) not in shipped:
+        raise FactkitError(
+            f"'{config}' is neither a file nor a shipped config; {suggest(str(config), shipped)}"
+        )
+    return shipped[str(config)]
+
+
+def evaluate_file(path: Path, variables: Mapping[str, str] | None = None) -> Any:
+    """`std.extVar` sees `variables` and the environment's FACTKIT_* variables."""
+    environment = {name: value for name, value in os.environ.items() if name.startswith("FACTKIT_")}
+    try:
+        source = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise FactkitError(f"{path}: not UTF-8 text; save the file as UTF-8") from error
+    return evaluate(source, str(path), {"FACTKIT_DATA": "", **environment, **(variables or {})})
+
+
+def evaluate(source: str, name: str, variables: Mapping[str, str] | None = None) -> Any:
+    try:
+        return json.loads(
+            _jsonnet.evaluate_snippet(name, source, jpathdir=str(SHIPPED), ext_vars=dict(variables or {}))
+        )
+    except RuntimeError as error:
+        raise FactkitError(f"cannot evaluate {name}: {str(error).strip()}") from error

@@ -1,0 +1,52 @@
+"""`--set a.b=VALUE`."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from factkit.config.jsonnet import evaluate
+from factkit.errors import FactkitError
+
+Overrides = Mapping[str, Any] | Iterable[str]
+"""Values by dotted path, or `a.b=VALUE` strings."""
+
+
+def parse_value(text: str) -> Any:
+    """JSON; or Jsonnet, if it opens with a bracket or a quote; or else the text itself."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:
+        return evaluate(text, "the value") if text.startswith(("{", "[", "'")) else text
+
+
+def apply_overrides(config: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+    pairs = overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides)
+    for path, value in pairs:
+        config = _replace(config, path.split("."), value, path)
+    return config
+
+
+def _parse_override(text: str) -> tuple[str, Any]:
+    path, equals, value = text.partition("=")
+    if not equals or not path:
+        raise FactkitError(f"--set takes PATH=VALUE, as in trainer.epochs=3; found '{text}'")
+    return path.strip(), parse_value(value)
+
+
+def _replace(node: Any, keys: list[str], value: Any, path: str) -> Any:
+    if not keys:
+        return value
+    key, *rest = keys
+    if isinstance(node, list):
+        if not key.isdecimal() or int(key) >= len(node):
+            raise FactkitError(
+                f"--set {path}: '{key}' is not a position in a list of {len(node)}, counted from 0"
+            )
+        return [_replace(item, rest, value, path) if i == int(key) else item for i, item in enumerate(node)]
+    if isinstance(node, str):
+        node = {"type": node}
+    if node is None or (key == "type" and not rest and isinstance(node, dict) and node.get("type") != value):
+        node = {}  # A component of another type starts from its own defaults.
+    if not isinstance(node, dict):
+        raise FactkitError(f"--set {path}: {json.dumps(node)} has no key '{key}'")
+    return {**node, key: _replace(node.get(key), rest, value, path)}

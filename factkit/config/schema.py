@@ -1,0 +1,106 @@
+"""The sections of a config. docs/configs.md explains each key."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from factkit.config.jsonnet import evaluate_file, find_config
+from factkit.config.options import build_and_fill
+from factkit.config.overrides import Overrides, apply_overrides
+from factkit.downloads import Location
+from factkit.errors import FactkitError
+from factkit.interfaces.aggregator import Aggregator
+from factkit.interfaces.augmenter import Augmenter
+from factkit.interfaces.encoder import Encoder
+from factkit.interfaces.reader import Reader
+from factkit.interfaces.retriever import Retriever
+from factkit.interfaces.topic_encoder import TopicEncoder
+
+ConfigSource = str | Path | Mapping[str, Any]
+"""A Jsonnet file, the name of a shipped config, or the config itself."""
+
+
+@dataclass(frozen=True)
+class DataConfig:
+    reader: Reader
+    train: Location
+    dev: Location | None = None
+    test: Location | None = None
+    corpus: Location | None = None
+    retriever: Retriever | None = None
+    add_gold: bool = False
+    augmenter: Augmenter | None = None
+
+
+@dataclass(frozen=True)
+class CoherenceConfig:
+    sti: bool = True
+    tc_ee: bool = True
+    tc_ce: bool = True
+    heads: PositiveInt = 5
+    hidden: PositiveInt = 100
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    encoder: Encoder
+    aggregator: Aggregator
+    topics: TopicEncoder | None = None
+    coherence: CoherenceConfig = CoherenceConfig()
+    join_evidence: bool = False
+    verdict_weight: NonNegativeFloat = 1.0
+    evidence_weight: NonNegativeFloat = 0.3
+    evidence_loss: Literal["cross-entropy", "hinge"] = "cross-entropy"
+
+
+@dataclass(frozen=True)
+class TrainerConfig:
+    epochs: PositiveInt = 2
+    batch_size: PositiveInt = 8
+    accumulation: PositiveInt = 1
+    lr: PositiveFloat = 1e-3
+    pretrained_lr: NonNegativeFloat = 2e-5
+    weight_decay: NonNegativeFloat = 0.01
+    warmup: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    schedule: Literal["linear", "constant"] = "linear"
+    clip: PositiveFloat | None = 1.0
+    trained_layers: NonNegativeInt | None = None
+    cache_frozen: bool = False
+    class_weights: Literal["balanced"] | dict[str, PositiveFloat] | None = None
+    monitor: str = "accuracy"
+    patience: PositiveInt | None = None
+    max_examples: PositiveInt | None = None
+    max_eval_examples: PositiveInt | None = None
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["fp32", "bf16", "fp16"] = "fp32"
+    checkpoint_seconds: NonNegativeFloat = 120.0
+
+
+@dataclass(frozen=True)
+class Config:
+    data: DataConfig
+    model: ModelConfig
+    trainer: TrainerConfig = TrainerConfig()
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 13
+
+
+def read_config(
+    source: ConfigSource, overrides: Overrides = (), variables: Mapping[str, str] | None = None
+) -> tuple[Config, dict[str, Any]]:
+    """The config with its components constructed, and as JSON with defaults filled in."""
+    raw = dict(source) if isinstance(source, Mapping) else evaluate_file(find_config(source), variables)
+    if not isinstance(raw, dict):
+        raise FactkitError(f"{source}: a config is an object with the keys data, model and trainer")
+    return build_and_fill(Config, json.loads(json.dumps(apply_overrides(raw, overrides), default=os.fspath)))
+
+
+def check(
+    config: ConfigSource, overrides: Overrides = (), variables: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """The config with defaults filled in, or an error that lists every problem. Loads no data or weights."""
+    return read_config(config, overrides, variables)[1]

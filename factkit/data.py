@@ -1,0 +1,164 @@
+"""The values that flow from a file to a prediction."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict
+
+from factkit.errors import FactkitError
+
+SUPPORTS = "SUPPORTS"
+REFUTES = "REFUTES"
+NOT_ENOUGH_INFO = "NOT ENOUGH INFO"
+VERDICTS = (SUPPORTS, REFUTES, NOT_ENOUGH_INFO)
+
+_SPELLINGS = {
+    "supported": "supports",
+    "refuted": "refutes",
+    "nei": "notenoughinfo",
+    "notenoughinformation": "notenoughinfo",
+}
+
+
+def nfc(text: str) -> str:
+    """Accents in composed form. Compare ids and texts through this: files hold either form."""
+    return unicodedata.normalize("NFC", text)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One sentence. In a corpus its id is `<document>:<number>`."""
+
+    text: str
+    title: str = ""
+    id: str = ""
+    source: str | None = None
+    start: int | None = None
+    end: int | None = None
+    page: int | None = None
+    links: tuple[str, ...] = ()
+    """Ids of the documents that the sentence links to."""
+
+    @property
+    def document(self) -> str:
+        return self.id.rpartition(":")[0]
+
+    @property
+    def passage(self) -> str:
+        """What a model reads. The title comes first because it says who "he" or "it" is."""
+        return f"{self.title}. {self.text}" if self.title else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """All that retrieval and a model may know of an example: no label, no gold evidence."""
+
+    claim: str
+    evidence: tuple[Evidence, ...] = ()
+    choices: tuple[str, ...] = ()
+    documents: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A claim as a file states it."""
+
+    id: str
+    claim: str
+    evidence: tuple[Evidence, ...] | None = None
+    """None when the file gives none, so that it is retrieved."""
+    label: str | None = None
+    gold: tuple[tuple[str, ...], ...] = ()
+    """Groups of evidence ids. Any one whole group settles the claim."""
+    choices: tuple[str, ...] = ()
+    documents: tuple[str, ...] | None = None
+    """If set, retrieval keeps to these documents."""
+
+    @property
+    def query(self) -> Query:
+        return Query(self.claim, self.evidence or (), self.choices, self.documents)
+
+    @property
+    def gold_ids(self) -> set[str]:
+        return {nfc(sentence) for group in self.gold for sentence in group}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An encoder's input: a claim, one sentence or more (blank if none was found), and at most one choice."""
+
+    claim: str
+    evidence: tuple[Evidence, ...]
+    choice: str | None = None
+
+    @property
+    def premises(self) -> list[str]:
+        """The text of each node: its sentence, followed by the choice."""
+        return [" ".join(filter(None, (item.passage, self.choice))) for item in self.evidence]
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A retrieved sentence. The score ranks it and never reaches a model."""
+
+    evidence: Evidence
+    score: float
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is predicted: one of `labels`, which in multiple choice name the choices in order."""
+
+    labels: tuple[str, ...] = VERDICTS
+    multiple_choice: bool = False
+
+    @property
+    def outputs(self) -> int:
+        """Scores for each row."""
+        return 1 if self.multiple_choice else len(self.labels)
+
+    def label(self, written: object) -> str:
+        """The label that a file means, whatever its case, spacing or usual abbreviation."""
+        if str(written) in self.labels:
+            return str(written)
+        for label in self.labels:
+            if _spelling(label) == _spelling(str(written)):
+                return label
+        raise FactkitError(f"unknown label {written!r}; expected one of: {', '.join(self.labels)}")
+
+
+def _spelling(label: str) -> str:
+    letters = re.sub(r"[\s_]|(?<=\w)-", "", nfc(label)).casefold()
+    return _SPELLINGS.get(letters, letters)
+
+
+class Citation(TypedDict):
+    """A sentence in a prediction. `relevance` and `stance` are null where the model has no view."""
+
+    id: str
+    title: str
+    text: str
+    relevance: float | None
+    stance: str | None
+    source: NotRequired[str]
+    start: NotRequired[int]
+    end: NotRequired[int]
+    page: NotRequired[int]
+
+
+class Prediction(TypedDict):
+    id: str
+    claim: str
+    label: str
+    probabilities: dict[str, float]
+    evidence: list[Citation]
+
+
+def cite(evidence: Evidence, relevance: float | None = None, stance: str | None = None) -> Citation:
+    citation = Citation(
+        id=evidence.id, title=evidence.title, text=evidence.text, relevance=relevance, stance=stance
+    )
+    for key in ("source", "start", "end", "page"):
+        if (value := getattr(evidence, key)) is not None:
+            citation[key] = value  # type: ignore[literal-required]
+    return citation

@@ -1,0 +1,1 @@
+"""The six kinds of component. Each is a registry."""

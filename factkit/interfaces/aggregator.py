@@ -1,0 +1,45 @@
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from factkit.interfaces.encoder import Encoding
+from factkit.registry import REGISTRIES, Component
+
+
+@dataclass(frozen=True)
+class Aggregation:
+    scores: Tensor  # [R, outputs]
+    stances: Tensor | None = None  # [R, N, outputs]; the largest is the class that the node speaks for
+    weights: Tensor | None = None  # [R, N], each node's share in the result
+
+
+class Aggregator(Component, nn.Module, ABC):
+    """Turns a row's nodes into scores.
+
+    `loss` and `probabilities` get scores [B, classes]. In multiple choice the classes are the choices.
+    """
+
+    registry = REGISTRIES["aggregator"]
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    @abstractmethod
+    def build(self, width: int, outputs: int) -> None:
+        """Create the layers, now that the nodes' width and the number of scores a row are known."""
+
+    @abstractmethod
+    def forward(self, encoding: Encoding) -> Aggregation:
+        """Masked nodes must have no effect."""
+
+    def loss(self, scores: Tensor, labels: Tensor) -> Tensor:
+        """One loss an example, [B]."""
+        return nn.functional.cross_entropy(scores, labels, reduction="none")
+
+    def probabilities(self, scores: Tensor) -> Tensor:
+        return scores.softmax(-1)
+
+    def start_from(self, weight: Tensor, bias: Tensor) -> bool:
+        """Take a pretrained classifier of nodes as the starting point, if possible, and say whether it was."""
+        return False

@@ -1,0 +1,45 @@
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from factkit.data import Evidence, Example, Prediction, Task
+from factkit.errors import FactkitError
+from factkit.metrics import evidence_metrics, label_metrics
+from factkit.registry import REGISTRIES, Component
+
+
+class Reader(Component, ABC):
+    """Turns a file into examples, and knows the task's labels, metrics and corpus format."""
+
+    registry = REGISTRIES["reader"]
+    task: Task = Task()
+    corpus_suffixes: ClassVar[tuple[str, ...]] = ()
+    """Endings of the files that `read_corpus` is given when the corpus is a folder."""
+
+    @abstractmethod
+    def read(self, path: Path) -> Iterator[Example]:
+        """The file's examples, in order. Labels are optional."""
+
+    def read_labelled(self, path: Path) -> Iterator[Example]:
+        """As `read`, for training and scoring. Override it if labels come from a second file."""
+        return self.read(path)
+
+    def read_corpus(self, path: Path) -> Iterator[Evidence]:
+        """The sentences of one corpus file, document by document, with ids `<document>:<number>`."""
+        raise FactkitError(f"{type(self).__name__} reads no corpus")
+
+    def metrics(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
+        """Figures for predictions that stand in the order of their examples."""
+        metrics = label_metrics(examples, predictions)
+        if any(example.gold for example in examples):
+            metrics |= evidence_metrics(examples, predictions)
+        return metrics
+
+    def write_submission(self, predictions: Iterable[Prediction]) -> Iterator[str]:
+        """The lines of the shared task's submission file."""
+        raise FactkitError(f"{type(self).__name__} has no submission format")
+
+    def read_submission(self, path: Path) -> Iterator[Prediction]:
+        """The predictions in a submission file."""
+        raise FactkitError(f"{type(self).__name__} cannot read submissions")

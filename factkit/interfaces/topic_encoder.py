@@ -1,0 +1,33 @@
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from factkit.registry import REGISTRIES, Component
+
+
+class TopicEncoder(Component, ABC):
+    """A model of K topics over V words. It is fitted before training, and stays fixed."""
+
+    registry = REGISTRIES["topics"]
+
+    @abstractmethod
+    def fit(self, texts: Sequence[str], seed: int) -> None:
+        """Learn from the training text, one sentence an item."""
+
+    @abstractmethod
+    def transform(self, texts: Sequence[str]) -> np.ndarray:
+        """Topic mixtures [n, K]. Each row sums to 1, for empty text too, and depends on its own text alone."""
+
+    @abstractmethod
+    def topic_words(self) -> np.ndarray:
+        """The topic-word matrix [K, V]."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write the fitted model as JSON, text or safetensors."""
+
+    @abstractmethod
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote."""

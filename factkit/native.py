@@ -1,0 +1,77 @@
+"""The native record: a claim, with optional id, label, evidence, gold groups and choices."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from factkit.data import Evidence, Example, Task, nfc
+from factkit.errors import FactkitError
+
+
+def parse_example(record: Mapping[str, Any], position: int, task: Task) -> Example:
+    """`position`, counted from 1, is the id of a record that has none."""
+    evidence = record.get("evidence")
+    if isinstance(evidence, str | dict):
+        evidence = [evidence]
+    if evidence is not None:
+        evidence = tuple(_evidence(item, number) for number, item in enumerate(as_list(evidence, "evidence")))
+    label = record.get("label")
+    return Example(
+        id=str(position) if record.get("id") is None else as_id(record["id"]),
+        claim=claim_of(record),
+        evidence=evidence,
+        label=None if label in (None, "") else task.label(label),
+        gold=tuple(
+            tuple(as_id(sentence) for sentence in as_list(group, "gold", "a list of lists of ids"))
+            for group in as_list(record.get("gold") or [], "gold")
+            if group != []
+        ),
+        choices=tuple(
+            as_text(choice, "choices") for choice in as_list(record.get("choices") or [], "choices")
+        ),
+    )
+
+
+def claim_of(record: Mapping[str, Any]) -> str:
+    if "claim" not in record:
+        raise FactkitError(f"no 'claim'; the keys are: {', '.join(map(str, record)) or 'none'}")
+    if not (claim := as_text(record["claim"], "claim")).strip():
+        raise FactkitError("the claim is empty")
+    return claim
+
+
+def as_text(value: object, key: str) -> str:
+    if not isinstance(value, str):
+        raise FactkitError(f"'{key}' must be text, found {value!r:.40}")
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise FactkitError(f"'{key}' holds half of a surrogate pair, which is not text") from None
+    return nfc(value)
+
+
+def as_id(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise FactkitError(f"an id must be text or a whole number, found {value!r:.40}")
+    as_text(str(value), "id")
+    return str(value)
+
+
+def as_list(value: object, key: str, expected: str = "a list") -> list[Any]:
+    if not isinstance(value, list | tuple):
+        raise FactkitError(f"'{key}' must be {expected}, found {value!r:.40}")
+    return list(value)
+
+
+def _evidence(item: object, position: int) -> Evidence:
+    if isinstance(item, str):
+        item = {"text": item}
+    if not isinstance(item, dict) or "text" not in item:
+        hint = "; for FEVER's files use the reader 'fever'" if isinstance(item, list) else ""
+        raise FactkitError(f"evidence must be strings or objects with a 'text', found {item!r:.40}{hint}")
+    return Evidence(
+        text=as_text(item["text"], "text"),
+        title=as_text(item.get("title") or "", "title"),
+        id=str(position) if item.get("id") is None else as_id(item["id"]),
+    )

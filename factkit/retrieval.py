@@ -1,0 +1,93 @@
+"""Giving examples their evidence."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from random import Random
+
+from factkit.cache import Store, digest
+from factkit.data import Example, Hit, Query, nfc
+from factkit.downloads import Location, fetch
+from factkit.errors import FactkitError
+from factkit.index import Index, evidence_from_json, evidence_to_json
+from factkit.indexing import open_corpus
+from factkit.interfaces.reader import Reader
+from factkit.interfaces.retriever import Retriever
+from factkit.metrics import covers_gold
+from factkit.progress import batched, track
+
+_QUERIES_AT_ONCE = 32
+
+
+def retrieve_cached(retriever: Retriever, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
+    """`retriever.retrieve`, remembered on disk by corpus, retriever and claim."""
+    if retriever.spec is None:  # Built by hand, so its options are unknown.
+        return retriever.retrieve(queries, index)
+    store = Store("retrieval", digest(index.fingerprint, retriever.fingerprint()))
+    keys = [digest(query.claim, query.choices, query.documents) for query in queries]
+    stored = store.get(keys)
+    missing = {key: query for key, query in zip(keys, queries, strict=True) if key not in stored}
+    for batch in batched(track(missing, "Retrieving", len(missing)), _QUERIES_AT_ONCE):
+        results = retriever.retrieve([missing[key] for key in batch], index)
+        found = {key: _to_bytes(hits) for key, hits in zip(batch, results, strict=True)}
+        store.put(found)
+        stored |= found
+    return [[Hit(evidence_from_json(item), score) for item, score in json.loads(stored[key])] for key in keys]
+
+
+def _to_bytes(hits: list[Hit]) -> bytes:
+    return json.dumps([(evidence_to_json(hit.evidence), float(hit.score)) for hit in hits]).encode()
+
+
+class EvidenceFinder:
+    """A retriever and its corpus, which is opened only once a claim needs it."""
+
+    def __init__(self, corpus: Location | None, retriever: Retriever | None, reader: Reader) -> None:
+        self.corpus = corpus
+        self.retriever = retriever
+        self.reader = reader
+
+    @cached_property
+    def index(self) -> Index:
+        if self.corpus is None:
+            raise FactkitError("there is no corpus to search; set data.corpus, or pass --corpus")
+        if not (path := fetch(self.corpus)).exists():
+            raise FactkitError(f"the corpus {path} is not there; point to it with data.corpus or --corpus")
+        return open_corpus(path, self.reader)
+
+    def searches(self, example: Example) -> bool:
+        return example.evidence is None and self.corpus is not None
+
+    def attach(self, examples: Sequence[Example]) -> list[Example]:
+        """Retrieve evidence for the examples that came without."""
+        queries = [example.query for example in examples if self.searches(example)]
+        if not queries:
+            return list(examples)
+        results = iter(retrieve_cached(self.retriever or Retriever.create("bm25"), queries, self.index))
+        return [
+            replace(example, evidence=tuple(hit.evidence for hit in next(results)))
+            if self.searches(example)
+            else example
+            for example in examples
+        ]
+
+    def add_gold(self, example: Example, rng: Random) -> Example:
+        """For training only: if no gold group was found, put one in place of the last candidates.
+
+        The count stays the same and the order is shuffled, so that neither shows which sentence is gold.
+        """
+        evidence = list(example.evidence or ())
+        if example.gold and not covers_gold(example, (item.id for item in evidence)):
+            group = dict.fromkeys(map(nfc, min(example.gold, key=len)))
+            gold = [item for item in map(self.index.sentence, group) if item]
+            others = [item for item in evidence if item not in gold]
+            evidence = (gold + others)[: max(len(evidence), len(gold))]
+        rng.shuffle(evidence)
+        return replace(example, evidence=tuple(evidence))
+
+    def describe(self, examples: Sequence[Example]) -> dict[str, object]:
+        """Where the evidence of these examples, as they were read, comes from."""
+        if any(map(self.searches, examples)):
+            return {"evidence": "retrieved", "corpus": self.index.summary}
+        return {"evidence": "given" if any(example.evidence for example in examples) else "none"}

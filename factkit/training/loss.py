@@ -1,0 +1,67 @@
+"""The training objective. Labels and gold evidence meet the model here and nowhere else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
+from torch.nn.utils.rnn import pad_sequence
+
+from factkit.data import Example, nfc
+from factkit.model import Model, Output
+
+_UNKNOWN = -1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    label: int
+    weight: float
+    is_gold: tuple[bool, ...]
+    """For each sentence; empty where gold is unknown."""
+
+
+def target_of(example: Example, model: Model, class_weights: dict[str, float]) -> Target:
+    assert example.label is not None
+    gold = example.gold_ids
+    is_known = gold and model.config.evidence_weight and not model.config.join_evidence
+    return Target(
+        label=model.task.labels.index(example.label),
+        weight=class_weights.get(example.label, 1.0),
+        is_gold=tuple(nfc(item.id) in gold for item in example.evidence or ()) if is_known else (),
+    )
+
+
+def total_loss(model: Model, output: Output, targets: Sequence[Target]) -> Tensor:
+    """A mean over examples, so that accumulated batches add up to one large batch."""
+    labels = torch.tensor([target.label for target in targets], device=output.scores.device)
+    weights = output.scores.new_tensor([target.weight for target in targets])
+    loss = model.config.verdict_weight * (weights * model.aggregator.loss(output.scores, labels)).mean()
+
+    row_targets = one_hot(labels, len(model.task.labels)).flatten() if model.task.multiple_choice else labels
+    if (auxiliary := model.encoder.loss(output.encoding, row_targets)) is not None:
+        loss = loss + auxiliary
+
+    if any(target.is_gold for target in targets):
+        gold = [torch.tensor(target.is_gold, dtype=torch.float32) for target in targets]
+        padded = pad_sequence(gold, batch_first=True, padding_value=_UNKNOWN).to(labels.device)
+        padded = padded.repeat_interleave(len(row_targets) // len(targets), 0)
+        objective = hinge if model.config.evidence_loss == "hinge" else cross_entropy
+        logits = output.evidence_logits[:, : padded.shape[1]]
+        loss = loss + model.config.evidence_weight * objective(logits, padded).mean()
+    return loss
+
+
+def cross_entropy(logits: Tensor, gold: Tensor) -> Tensor:
+    """For each row, the mean over its sentences of "is this one gold?". `gold` [R, N] is 1, 0 or unknown."""
+    known = gold != _UNKNOWN
+    losses = binary_cross_entropy_with_logits(logits, gold.clamp_min(0), reduction="none")
+    return (losses * known).sum(-1) / known.sum(-1).clamp_min(1)
+
+
+def hinge(logits: Tensor, gold: Tensor) -> Tensor:
+    """For each row, the mean of max(0, 1 - gold score + other score) over its pairs of sentences."""
+    pairs = (gold == 1)[:, :, None] & (gold == 0)[:, None, :]
+    losses = (1 - logits[:, :, None] + logits[:, None, :]).relu()
+    return (losses * pairs).sum((1, 2)) / pairs.sum((1, 2)).clamp_min(1)
