@@ -1,0 +1,16 @@
+// TARSA (Si et al. 2021) with the paper's settings, and scaled down for a CPU.
+{
+  paper: {
+    seed: 13,
+    model: {
+      encoder: { type: 'transformer-xh', backbone: 'google-bert/bert-base-uncased', hops: 3, max_length: 130 },
+      topics: { type: 'lda', num_topics: 25 },
+      aggregator: 'capsule',
+    },
+    trainer: { epochs: 2, batch_size: 1, accumulation: 8, pretrained_lr: 2e-5, lr: 1e-3 },
+  },
+  small: self.paper {
+    model+: { encoder+: { backbone: 'cross-encoder/nli-deberta-v3-xsmall', keep_head: true } },
+    trainer+: { batch_size: 8, accumulation: 1, pretrained_lr: 8e-5, trained_layers: 3, cache_frozen: true },
+  },
+}

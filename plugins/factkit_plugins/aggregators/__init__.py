@@ -1,0 +1,1 @@
+"""Aggregators: from node vectors to scores."""

@@ -1,0 +1,1 @@
+"""Encoders: from claim and evidence to node vectors."""

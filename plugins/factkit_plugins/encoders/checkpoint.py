@@ -1,0 +1,183 @@
+"""A Hugging Face checkpoint that reads pairs of texts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from factkit import FactkitError, Row
+from factkit_plugins.encoders.deberta import trim_relative_positions
+
+# Small batches of like length stay in a CPU's cache; a GPU needs large ones to stay busy.
+_TOKENS_PER_BATCH = {"cpu": 1024}
+_TOKENS_PER_GPU_BATCH = 16384
+_LAYER_LISTS = ("encoder.layer", "transformer.layer")
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    tokens: np.ndarray  # [3, T]: token ids, token types, and 1 on the second text's tokens
+
+    def __len__(self) -> int:
+        return self.tokens.shape[1]
+
+
+class Checkpoint(nn.Module):
+    def __init__(self, model: Any, tokenizer: Any, max_length: int) -> None:
+        super().__init__()
+        self.model = model.eval()
+        self.tokenizer = tokenizer
+        # RoBERTa spends two positions on padding.
+        positions = getattr(model.config, "max_position_embeddings", max_length + 2) - 2
+        self.max_length = min(max_length, positions)
+        trim_relative_positions(model)
+
+    @classmethod
+    def pretrained(cls, name: str, max_length: int, classifier: bool, must_be_trained: bool = False) -> Self:
+        """With `classifier`, the checkpoint's sequence classifier, which is new if it has none."""
+        transformers, auto = _transformers(classifier)
+        try:
+            model, report = auto.from_pretrained(
+                name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise FactkitError(
+                f"cannot load the checkpoint '{name}': {str(error).splitlines()[0]}"
+            ) from error
+        if must_be_trained and report["missing_keys"]:
+            raise FactkitError(f"the checkpoint '{name}' has no trained classifier")
+        return cls(model, tokenizer, max_length)
+
+    @classmethod
+    def from_saved(cls, folder: Path, max_length: int, classifier: bool) -> Self:
+        """The layers alone; the run supplies their weights."""
+        transformers, auto = _transformers(classifier)
+        from transformers.initialization import no_init_weights
+
+        local = {"local_files_only": True, "trust_remote_code": False}
+        config = transformers.AutoConfig.from_pretrained(folder, **local)
+        with no_init_weights():
+            model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        model.tie_weights()
+        return cls(model, transformers.AutoTokenizer.from_pretrained(folder, **local), max_length)
+
+    def save(self, folder: Path) -> None:
+        self.model.config.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    @property
+    def layers(self) -> nn.ModuleList:
+        modules = dict(self.model.base_model.named_modules())
+        for name in _LAYER_LISTS:
+            if name in modules:
+                return modules[name]
+        raise FactkitError(
+            f"hops and frozen layers need a BERT-, RoBERTa-, DistilBERT- or DeBERTa-family checkpoint, "
+            f"not '{self.model.config.model_type}'"
+        )
+
+    def freeze_below(self, trained_layers: int) -> int:
+        """Freeze the embeddings and all but the top layers. Returns how many layers are frozen."""
+        layers = self.layers
+        frozen = max(len(layers) - trained_layers, 0)
+        self.model.base_model.requires_grad_(False)
+        for module in (*layers[frozen:], getattr(self.model.base_model, "pooler", None)):
+            if module is not None:
+                module.requires_grad_(True)
+        return frozen
+
+    def train(self, mode: bool = True) -> Self:
+        """Frozen layers have no dropout, so that their output is the same whether cached or not."""
+        super().train(mode)
+        for module in self.model.modules():
+            trains = [parameter.requires_grad for parameter in module.parameters()] if mode else []
+            if trains and not any(trains):
+                module.eval()
+        return self
+
+    def tokenize(self, first: Sequence[str], second: Sequence[str]) -> list[Pair]:
+        if not first:
+            return []
+        encoded = self.tokenizer(
+            list(first),
+            list(second),
+            truncation="longest_first",
+            max_length=self.max_length,
+            return_token_type_ids=True,
+            split_special_tokens=True,  # A "[SEP]" that a user typed is text.
+        )
+        return [
+            Pair(
+                np.array([item.ids, item.type_ids, [side == 1 for side in item.sequence_ids]], dtype=np.int32)
+            )
+            for item in encoded.encodings
+        ]
+
+    def tokenize_rows(self, rows: Sequence[Row]) -> list[list[Pair]]:
+        """For each node, `[CLS] evidence [SEP] claim [SEP]`."""
+        premises = [premise for row in rows for premise in row.premises]
+        pairs = iter(self.tokenize(premises, [row.claim for row in rows for _ in row.evidence]))
+        return [[next(pairs) for _ in row.evidence] for row in rows]
+
+    def batches(self, pairs: Sequence[Pair]) -> Iterator[list[int]]:
+        """Positions in `pairs`, grouped by length so that little padding is computed."""
+        budget = _TOKENS_PER_BATCH.get(self.model.device.type, _TOKENS_PER_GPU_BATCH)
+        order = sorted(range(len(pairs)), key=lambda position: -len(pairs[position]))
+        while order:
+            longest = len(pairs[order[0]])
+            batch = order[: max(budget // longest, 1)]
+            if self.model.device.type == "cpu":
+                batch = [position for position in batch if len(pairs[position]) >= 0.7 * longest]
+            yield batch
+            order = order[len(batch) :]
+
+    def inputs(self, pairs: Sequence[Pair]) -> dict[str, Tensor]:
+        inputs = {
+            "input_ids": self.pad([pair.tokens[0] for pair in pairs], self.tokenizer.pad_token_id),
+            "attention_mask": self.pad([np.ones(len(pair)) for pair in pairs]),
+        }
+        if getattr(self.model.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = self.pad([pair.tokens[1] for pair in pairs])
+        return inputs
+
+    def pad(self, rows: Sequence[np.ndarray], value: int = 0) -> Tensor:
+        tensors = [torch.as_tensor(row, dtype=torch.long) for row in rows]
+        return pad_sequence(tensors, batch_first=True, padding_value=value).to(self.model.device)
+
+    def logits(self, pairs: Sequence[Pair]) -> Tensor:
+        """The classifier's scores, [pairs, labels]."""
+        batches = list(self.batches(pairs))
+        return in_order(
+            [self.model(**self.inputs([pairs[i] for i in batch])).logits for batch in batches], batches
+        )
+
+
+def in_order(results: Sequence[Tensor], batches: Sequence[list[int]]) -> Tensor:
+    """Join the results of `Checkpoint.batches` in the pairs' own order."""
+    return torch.cat(list(results))[
+        torch.tensor([position for batch in batches for position in batch]).argsort()
+    ]
+
+
+def by_row(values: Tensor, counts: list[int]) -> tuple[Tensor, Tensor]:
+    """[pairs, D] as padded nodes [R, N, D], with their mask."""
+    mask = torch.arange(max(counts)) < torch.tensor(counts)[:, None]
+    return pad_sequence(list(values.split(counts)), batch_first=True), mask.to(values.device)
+
+
+def _transformers(classifier: bool) -> tuple[Any, Any]:
+    # Imported late: it takes seconds, and checking a config does not need it.
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return (
+        transformers,
+        transformers.AutoModelForSequenceClassification if classifier else transformers.AutoModel,
+    )

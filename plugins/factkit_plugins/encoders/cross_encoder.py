@@ -1,0 +1,60 @@
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from factkit import Encoder, Encoding, Row, Task
+from factkit_plugins.encoders.checkpoint import Checkpoint, Pair, by_row
+from factkit_plugins.encoders.nli_head import label_mapping
+
+
+@Encoder.register("cross-encoder")
+class CrossEncoder(Encoder):
+    """A sequence classifier of any architecture, whole. A node is its logits for one sentence and the claim.
+
+    This is how an NLI checkpoint stands in for a run.
+
+    Args:
+        backbone: A checkpoint, by name or folder.
+        max_length: Tokens in a pair. The longer text is cut first.
+    """
+
+    def __init__(
+        self, backbone: str = "cross-encoder/nli-deberta-v3-xsmall", max_length: PositiveInt = 512
+    ) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.max_length = max_length
+
+    def fit(self, rows: Sequence[Row]) -> None:
+        self._build(Checkpoint.pretrained(self.backbone, self.max_length, classifier=True))
+
+    def save(self, folder: Path) -> None:
+        self.checkpoint.save(folder)
+
+    def load(self, folder: Path) -> None:
+        self._build(Checkpoint.from_saved(folder, self.max_length, classifier=True))
+
+    def _build(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        self.width = checkpoint.model.config.num_labels
+
+    def prepare(self, rows: Sequence[Row]) -> list[list[Pair]]:
+        return self.checkpoint.tokenize_rows(rows)
+
+    def forward(self, prepared: Sequence[list[Pair]]) -> Encoding:
+        logits = self.checkpoint.logits([pair for row in prepared for pair in row])
+        nodes, mask = by_row(logits, [len(row) for row in prepared])
+        return Encoding(nodes, mask, nodes.sum(1) / mask.sum(1, keepdim=True))
+
+    def pretrained_parameters(self) -> Iterator[nn.Parameter]:
+        return self.checkpoint.parameters()
+
+    def freeze(self, trained_layers: int, cache: bool) -> None:
+        self.checkpoint.freeze_below(trained_layers)
+
+    def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:
+        mapping = label_mapping(self.checkpoint.model.config, task)
+        return None if mapping is None else (mapping, torch.zeros(task.outputs))

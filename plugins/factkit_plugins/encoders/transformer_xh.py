@@ -1,0 +1,138 @@
+"""TARSA's semantic encoder: a transformer with eXtra hop attention (Zhao et al. 2020)."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+from pydantic import NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from factkit import Encoder, Encoding, FactkitError, Row, Task
+from factkit_plugins.encoders.checkpoint import Checkpoint, Pair, by_row, in_order
+from factkit_plugins.encoders.lower_layers import FrozenLayerCache, LayerCall, run_up_to
+from factkit_plugins.encoders.nli_head import label_mapping, last_linear, pool
+
+
+class HopAttention(nn.Module):
+    """Eq. 2-3: the first tokens of one claim's nodes attend to each other and to themselves."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(width, width)
+        self.key = nn.Linear(width, width)
+        self.value = nn.Linear(width, width)
+        self.merge = nn.Linear(2 * width, width)
+        # [I | 0]: a random start would erase what the backbone has learnt.
+        nn.init.eye_(self.merge.weight)
+        nn.init.zeros_(self.merge.bias)
+
+    def forward(self, h: Tensor, mask: Tensor) -> Tensor:
+        """[R, N, D] and [R, N] give [R, N, D]."""
+        scores = self.query(h) @ self.key(h).mT / h.shape[-1] ** 0.5
+        h_hat = scores.masked_fill(~mask[:, None], -torch.inf).softmax(-1) @ self.value(h)  # Eq. 2
+        return self.merge(torch.cat([h, h_hat], -1))  # Eq. 3
+
+
+@Encoder.register("transformer-xh")
+class TransformerXH(Encoder):
+    """A pretrained transformer reads each sentence with the claim; hop attention links a claim's sentences.
+
+    Args:
+        backbone: A BERT-, RoBERTa-, DistilBERT- or DeBERTa-family checkpoint, by name or folder.
+        hops: How many of the last layers (at most all) are followed by hop attention. 0 is the plain backbone.
+        max_length: Tokens in a pair. The longer text is cut first.
+        keep_head: Pass nodes through the checkpoint's own pooler, and start pooling aggregators from its
+            NLI classifier.
+    """
+
+    def __init__(
+        self,
+        backbone: str = "google-bert/bert-base-uncased",
+        hops: NonNegativeInt = 3,
+        max_length: PositiveInt = 130,
+        keep_head: bool = False,
+    ) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.hops = hops
+        self.max_length = max_length
+        self.keep_head = keep_head
+        self.cache: FrozenLayerCache | None = None
+
+    def fit(self, rows: Sequence[Row]) -> None:
+        self._build(Checkpoint.pretrained(self.backbone, self.max_length, self.keep_head, self.keep_head))
+        self._require_plain_stack()
+
+    def save(self, folder: Path) -> None:
+        self.checkpoint.save(folder)
+
+    def load(self, folder: Path) -> None:
+        self._build(Checkpoint.from_saved(folder, self.max_length, self.keep_head))
+
+    def _build(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        self.width = checkpoint.model.config.hidden_size
+        depth = len(checkpoint.layers)
+        self.hop_layers = nn.ModuleList(HopAttention(self.width) for _ in range(min(self.hops, depth)))
+        self.first_stepped = depth - max(len(self.hop_layers), 1)
+
+    @torch.no_grad()
+    def _require_plain_stack(self) -> None:
+        """A model that does more between or after its layers would be cut short without a sign."""
+        pairs = self.checkpoint.tokenize(["a probe"], ["a claim"])
+        call = run_up_to(self.checkpoint, pairs, self.first_stepped)
+        for layer in self.checkpoint.layers[self.first_stepped :]:
+            call.advance(layer)
+        whole = self.checkpoint.model.base_model(**self.checkpoint.inputs(pairs)).last_hidden_state
+        if not torch.allclose(call.hidden, whole, atol=1e-4):
+            raise FactkitError(
+                f"transformer-xh cannot step through '{self.backbone}'; use the encoder cross-encoder"
+            )
+
+    def prepare(self, rows: Sequence[Row]) -> list[list[Pair]]:
+        return self.checkpoint.tokenize_rows(rows)
+
+    def forward(self, prepared: Sequence[list[Pair]]) -> Encoding:
+        pairs, counts = [pair for row in prepared for pair in row], [len(row) for row in prepared]
+        # Only first tokens cross between nodes, so pairs are batched by length, not by claim.
+        batches = list(self.checkpoint.batches(pairs))
+        calls = [self._lower_layers([pairs[i] for i in batch]) for batch in batches]
+        layers = self.checkpoint.layers
+        for depth in range(self.cache.depth if self.cache else self.first_stepped, len(layers)):
+            for call in calls:
+                call.advance(layers[depth])  # Eq. 1
+            hubs, mask = by_row(in_order([call.hidden[:, 0] for call in calls], batches), counts)
+            if (hop := depth - len(layers) + len(self.hop_layers)) >= 0:
+                hubs = self.hop_layers[hop](hubs, mask)
+                for call, batch in zip(calls, batches, strict=True):
+                    call.hidden = torch.cat([hubs[mask][batch, None], call.hidden[:, 1:]], 1)
+        nodes = by_row(pool(self.checkpoint.model, hubs[mask]), counts)[0] if self.keep_head else hubs
+
+        claims = [
+            self._claim_mean(call, [pairs[i] for i in batch])
+            for call, batch in zip(calls, batches, strict=True)
+        ]
+        claim = by_row(in_order(claims, batches), counts)[0].sum(1) / mask.sum(1, keepdim=True)
+        return Encoding(nodes, mask, claim)
+
+    def _lower_layers(self, pairs: list[Pair]) -> LayerCall:
+        return self.cache.run(pairs) if self.cache else run_up_to(self.checkpoint, pairs, self.first_stepped)
+
+    def _claim_mean(self, call: LayerCall, pairs: list[Pair]) -> Tensor:
+        in_claim = self.checkpoint.pad([pair.tokens[2] for pair in pairs])[..., None]
+        return (call.hidden * in_claim).sum(1) / in_claim.sum(1).clamp_min(1)
+
+    def pretrained_parameters(self) -> Iterator[nn.Parameter]:
+        yield from self.checkpoint.parameters()
+        # The merge layers carry the pretrained first token, which the rate for new weights would scramble.
+        yield from (parameter for name, parameter in self.hop_layers.named_parameters() if ".merge." in name)
+
+    def freeze(self, trained_layers: int, cache: bool) -> None:
+        depth = min(self.checkpoint.freeze_below(trained_layers), self.first_stepped)
+        self.cache = FrozenLayerCache(self.checkpoint, depth) if cache and depth else None
+
+    def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:
+        if not self.keep_head or (mapping := label_mapping(self.checkpoint.model.config, task)) is None:
+            return None
+        classifier = last_linear(self.checkpoint.model)
+        return mapping @ classifier.weight.detach(), mapping @ classifier.bias.detach()

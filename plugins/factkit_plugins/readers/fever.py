@@ -1,0 +1,117 @@
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from factkit import NOT_ENOUGH_INFO, Evidence, Example, FactkitError, Prediction, Reader
+from factkit.data import cite
+from factkit.files import located, read_records
+from factkit.metrics import SCORED_SENTENCES, evidence_metrics, label_metrics
+from factkit.native import as_id, as_list, as_text, claim_of
+from factkit_plugins.readers.wikipedia import read_dump, title_of, unescape
+
+
+@Reader.register("fever")
+class FeverReader(Reader):
+    """FEVER's claim files and Wikipedia dump, and KernelGAT's files, which bring their own candidates."""
+
+    corpus_suffixes = (".jsonl", ".jsonl.gz", ".zip")
+
+    def read(self, path: Path) -> Iterator[Example]:
+        for position, (place, record) in enumerate(read_records(path), 1):
+            with located(place):
+                yield self._example(record, position)
+
+    def _example(self, record: Mapping[str, Any], position: int) -> Example:
+        entries = as_list(record.get("evidence") or [], "evidence")
+        is_kernel_gat = any(
+            isinstance(entry, list) and entry and isinstance(entry[0], str) for entry in entries
+        )
+        return Example(
+            id=as_id(record.get("id", position)),
+            claim=unescape(claim_of(record)),
+            label=self.task.label(record["label"]) if record.get("label") else None,
+            evidence=_candidates(entries) if is_kernel_gat else None,
+            gold=() if is_kernel_gat else _gold_groups(entries),
+        )
+
+    def read_corpus(self, path: Path) -> Iterator[Evidence]:
+        return read_dump(path)
+
+    def metrics(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
+        metrics = label_metrics(examples, predictions)
+        # KernelGAT's files name no gold groups; `factkit score` against the official file scores their evidence.
+        if any(example.gold for example in examples) or all(
+            example.label == NOT_ENOUGH_INFO for example in examples
+        ):
+            metrics |= evidence_metrics(examples, predictions)
+        return metrics
+
+    def write_submission(self, predictions: Iterable[Prediction]) -> Iterator[str]:
+        for prediction in predictions:
+            claim_id = prediction["id"]
+            cited = (item["id"].rpartition(":") for item in prediction["evidence"][:SCORED_SENTENCES])
+            evidence = []
+            for page, _, line in cited:
+                if not page or not line.isdecimal():
+                    raise FactkitError(
+                        f"claim {claim_id}: the fever format needs evidence ids like 'Page_name:3'"
+                    )
+                evidence.append([page, int(line)])
+            yield json.dumps(
+                {
+                    "id": int(claim_id)
+                    if claim_id.isdecimal() and str(int(claim_id)) == claim_id
+                    else claim_id,
+                    "predicted_label": prediction["label"],
+                    "predicted_evidence": evidence,
+                }
+            )
+
+    def read_submission(self, path: Path) -> Iterator[Prediction]:
+        for place, record in read_records(path):
+            with located(place):
+                if missing := {"id", "predicted_label", "predicted_evidence"} - record.keys():
+                    raise FactkitError(
+                        f"no '{min(missing)}'; write submissions with `factkit predict --format fever`"
+                    )
+                pairs = as_list(record["predicted_evidence"], "predicted_evidence")
+                yield Prediction(
+                    id=as_id(record["id"]),
+                    claim="",
+                    label=self.task.label(record["predicted_label"]),
+                    probabilities={},
+                    evidence=[cite(Evidence("", id=_sentence_id(pair))) for pair in pairs],
+                )
+
+
+def _sentence_id(pair: object) -> str:
+    match pair:
+        case [str(page), int(line)]:
+            return f"{as_id(page)}:{line}"
+    raise FactkitError(f"a sentence is named by [page, line number], found {pair!r:.60}")
+
+
+def _gold_groups(entries: list[Any]) -> tuple[tuple[str, ...], ...]:
+    groups = []
+    for entry in entries:
+        if not (isinstance(entry, list) and all(isinstance(item, list) and len(item) == 4 for item in entry)):
+            raise FactkitError(
+                f"evidence must be groups of [annotation id, evidence id, page, line], found {entry!r:.60}; "
+                "for the native format use the reader 'jsonl'"
+            )
+        groups.append(tuple(_sentence_id(item[2:]) for item in entry if item[2] is not None))
+    return tuple(dict.fromkeys(filter(None, groups)))
+
+
+def _candidates(entries: list[Any]) -> tuple[Evidence, ...]:
+    """Sorted by id and without scores, because in these files both order and score give the gold away."""
+    candidates = {}
+    for entry in entries:
+        if not isinstance(entry, list) or len(entry) < 3:
+            raise FactkitError(f"a candidate must be [page, line, text, score], found {entry!r:.60}")
+        sentence_id = _sentence_id(entry[:2])
+        candidates[sentence_id] = Evidence(
+            unescape(as_text(entry[2], "text")), title_of(entry[0]), sentence_id
+        )
+    return tuple(candidates[sentence_id] for sentence_id in sorted(candidates))

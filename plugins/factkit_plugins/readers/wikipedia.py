@@ -1,0 +1,87 @@
+"""FEVER's Wikipedia dump."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from factkit import Evidence, FactkitError
+from factkit.data import nfc
+from factkit.files import decode_lines, located, parse_records, read_records
+from factkit.native import as_id, as_text
+
+_ESCAPES = {
+    "-LRB-": "(",
+    "-RRB-": ")",
+    "-LSB-": "[",
+    "-RSB-": "]",
+    "-LCB-": "{",
+    "-RCB-": "}",
+    "-COLON-": ":",
+}
+_ESCAPE = re.compile("|".join(_ESCAPES))
+_ESCAPE_OF = str.maketrans({character: escape for escape, character in _ESCAPES.items()} | {" ": "_"})
+
+
+def unescape(text: str) -> str:
+    return nfc(_ESCAPE.sub(lambda match: _ESCAPES[match[0]], text))
+
+
+def title_of(page_id: str) -> str:
+    return unescape(page_id.replace("_", " "))
+
+
+def page_id_of(title: str) -> str:
+    """Wikipedia capitalises a title's first letter, which a link need not."""
+    return (title[:1].upper() + title[1:]).translate(_ESCAPE_OF)
+
+
+def is_page(record: Mapping[str, Any]) -> bool:
+    return "id" in record and isinstance(record.get("lines"), str)
+
+
+def page_sentences(record: Mapping[str, Any]) -> Iterator[Evidence]:
+    """`lines` has rows of number, sentence, then pairs of link text and link target, between tabs."""
+    if not is_page(record):
+        raise FactkitError("a Wikipedia page needs an 'id' and its 'lines' as text")
+    page_id = as_id(record["id"])
+    rows: dict[int, str] = {}
+    number = None
+    for row in as_text(record["lines"], "lines").split("\n"):
+        first, tab, rest = row.partition("\t")
+        if (
+            first.isascii()
+            and first.isdigit()
+            and (tab or int(first) == (number or 0) + 1)
+            and int(first) not in rows
+        ):
+            number = int(first)
+            rows[number] = rest
+        elif number is not None:
+            rows[number] += " " + row  # A line break inside a sentence or link.
+    title = title_of(page_id)
+    for number, row in rows.items():
+        text, *links = row.split("\t")
+        if text.strip():
+            targets = dict.fromkeys(page_id_of(target.strip()) for target in links[1::2] if target.strip())
+            yield Evidence(unescape(text.strip()), title, f"{page_id}:{number}", links=tuple(targets))
+
+
+def read_dump(path: Path) -> Iterator[Evidence]:
+    """One `wiki-*.jsonl` file, or the zip of them all."""
+    for place, record in _zipped_records(path) if path.suffix.lower() == ".zip" else read_records(path):
+        with located(place):
+            yield from page_sentences(record)
+
+
+def _zipped_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for name in sorted(archive.namelist()):
+                if name.endswith(".jsonl") and not PurePosixPath(name).name.startswith("."):
+                    with archive.open(name) as stream:
+                        yield from parse_records(decode_lines(stream, f"{path}/{name}"), f"{path}/{name}")
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError) as error:
+        raise FactkitError(f"cannot read {path}: {error}") from error
