@@ -1,0 +1,134 @@
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from factkit import Evidence, Example, FactkitError, Prediction, Reader, Task
+from factkit.data import nfc
+from factkit.downloads import Location, fetch
+from factkit.files import located, read_lines, read_rows
+
+_LABEL = "correctLabelW0orW1"
+_REQUIRED = ("warrant0", "warrant1", "reason", "claim")
+_CONTEXT = {"none": (), "title": ("debateTitle",), "title+description": ("debateTitle", "debateInfo")}
+_COLUMNS = {name.casefold(): name for name in ("id", _LABEL, *_REQUIRED, "debateTitle", "debateInfo")}
+_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+
+
+@Reader.register("arct")
+class ArctReader(Reader):
+    """SemEval-2018 Task 12 and its adversarial files: which of two warrants leads from reason to claim?
+
+    Args:
+        labels: A file of ids and labels, such as `truth.txt`, for scoring a file that has no label column.
+        context: What the model reads of the debate, in front of the reason.
+    """
+
+    task = Task(("0", "1"), multiple_choice=True)
+
+    def __init__(
+        self, labels: Location | None = None, context: Literal["none", "title", "title+description"] = "none"
+    ) -> None:
+        self.labels = labels
+        self.context = _CONTEXT[context]
+
+    def read(self, path: Path) -> Iterator[Example]:
+        return (example for _, example, _ in self._examples(path))
+
+    def read_labelled(self, path: Path) -> Iterator[Example]:
+        labels: dict[str, str] | None = None
+        for place, example, has_label_column in self._examples(path):
+            if has_label_column:
+                yield example
+                continue
+            if self.labels is None:
+                raise FactkitError(
+                    f"{path} has no column {_LABEL}; name its label file in the reader's option 'labels', "
+                    "or use `factkit predict`"
+                )
+            if labels is None:
+                labels = self._read_labels(fetch(self.labels))
+            if example.id not in labels:
+                raise FactkitError(
+                    f"{place}: no column {_LABEL}, and no label for id {example.id} in {fetch(self.labels)}"
+                )
+            yield replace(example, label=labels[example.id])
+
+    def write_submission(self, predictions: Iterable[Prediction]) -> Iterator[str]:
+        yield f"#id\t{_LABEL}"
+        for prediction in predictions:
+            item, label = prediction["id"], prediction["label"]
+            if label not in self.task.labels:
+                raise FactkitError(f"the arct format needs the labels 0 and 1, but the model gave {label!r}")
+            if not re.fullmatch(r"[^#\s]\S*", item):
+                raise FactkitError(f"the arct format needs ids with no space or leading '#', found {item!r}")
+            yield f"{item}\t{label}"
+
+    def read_submission(self, path: Path) -> Iterator[Prediction]:
+        for item, label in self._read_labels(path).items():
+            yield Prediction(id=item, claim="", label=label, probabilities={}, evidence=[])
+
+    def _read_labels(self, path: Path) -> dict[str, str]:
+        labels: dict[str, str] = {}
+        for number, line in enumerate(read_lines(path), 1):
+            cells = nfc(line).strip().rsplit(maxsplit=1)  # One row of truth.txt has spaces for its tab.
+            if not cells or cells[0].startswith("#"):
+                continue
+            with located(f"{path}, line {number}"):
+                if len(cells) != 2:
+                    raise FactkitError(f"expected an id and a label, found {line.strip()!r:.60}")
+                if cells[0] in labels:
+                    raise FactkitError(f"a second label for id {cells[0]}")
+                labels[cells[0]] = self.task.label(cells[1])
+        return labels
+
+    def _examples(self, path: Path) -> Iterator[tuple[str, Example, bool]]:
+        """Each example with its place, and whether the file has a label column."""
+        for position, (place, record) in enumerate(_records(path, (*_REQUIRED, *self.context)), 1):
+            with located(place):
+                yield place, self._example(record, position), _LABEL in record
+
+    def _example(self, record: Mapping[str, str], position: int) -> Example:
+        for name in _REQUIRED:
+            if not record[name]:
+                raise FactkitError(f"the column {name} is empty")
+        debate = " ".join(filter(None, (record[name] for name in self.context))).removesuffix(".")
+        return Example(
+            id=record.get("id") or str(position),
+            claim=record["claim"],
+            evidence=(Evidence(record["reason"], title=debate, id="reason"),),
+            label=self.task.label(record[_LABEL]) if record.get(_LABEL) else None,
+            choices=(record["warrant0"], record["warrant1"]),
+        )
+
+
+def _records(path: Path, required: tuple[str, ...]) -> Iterator[tuple[str, dict[str, str]]]:
+    header: list[str] = []
+    for place, row in read_rows(path, "\t", quoted=False):
+        cells = [_unquote(nfc(cell)).strip() for cell in row]
+        if not header:
+            with located(place):
+                header = _header(cells, required)
+        elif len(cells) != len(header):
+            raise FactkitError(f"{place}: {len(cells)} columns, but the header has {len(header)}")
+        else:
+            yield place, dict(zip(header, cells, strict=True))
+
+
+def _header(cells: list[str], required: tuple[str, ...]) -> list[str]:
+    names = [_COLUMNS.get(cell.lstrip("# ").casefold(), cell) for cell in cells]
+    if missing := [name for name in required if name not in names]:
+        raise FactkitError(
+            f"the header lacks {', '.join(missing)}; "
+            "an ARCT file starts with a line of column names, separated by tabs"
+        )
+    if repeated := [name for name in _COLUMNS.values() if names.count(name) > 1]:
+        raise FactkitError(f"the header names {repeated[0]} twice")
+    return names
+
+
+def _unquote(cell: str) -> str:
+    """The adversarial files quote cells as CSV does. In the official ones a quotation mark is just text."""
+    quoted = _QUOTED_CELL.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
