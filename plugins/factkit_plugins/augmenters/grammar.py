@@ -1,0 +1,66 @@
+"""Fitting a synonym into a sentence: where one can stand, its inflection, and "a" or "an"."""
+
+import re
+from functools import cache
+
+from factkit_plugins.augmenters.lexicon import ADJECTIVE, NOUN, VERB, clear_part_of_speech, is_phrase
+from factkit_plugins.augmenters.tagging import UNIVERSAL_TAGS, Word
+from factkit_plugins.augmenters.word_lists import word_list
+
+_TOKEN = re.compile(r"[\w'’-]+|\S")
+_ARTICLE = re.compile(r"(?:(?<![\w'’-])an?|^An?|(?<=[.!?] )An?)(?=\s+\(?$)")
+_VOWEL_SOUND = re.compile(
+    r"(?!eu|ewe|on(c?e)|uni(?![mn]|de)|u[bfkrstv][aeiou]|unan)[aeiou]|h(eir|ono|ones|our)"
+)
+
+
+def is_bound(word: Word, sentence: str) -> bool:
+    """Whether the words around `word` depend on it, so that no synonym could take its place."""
+    before = _TOKEN.findall(sentence[: word.start].lower())[-2:]
+    after = _TOKEN.findall(sentence[word.end :].lower())[:2]
+    window, place = [*before, word.text, *after], len(before)
+    for size in (2, 3):
+        for start in range(max(0, place - size + 1), min(place, len(window) - size) + 1):
+            if is_phrase(*window[start : start + size]):
+                return True
+    following = after[0] if after else ""
+    if following in word_list("prepositions"):  # "depends on", "good at", "reason for"
+        return word.pos in (VERB, ADJECTIVE) or (word.pos == NOUN and following in ("to", "for", "on", "of"))
+    return (
+        word.pos == NOUN and clear_part_of_speech(following) == NOUN and following not in word_list("fixed")
+    )
+
+
+@cache
+def lemmas(word: str, pos: str) -> tuple[str, ...]:
+    from lemminflect import getAllLemmas
+
+    return getAllLemmas(word, UNIVERSAL_TAGS[pos]).get(UNIVERSAL_TAGS[pos], ())
+
+
+@cache
+def _forms(lemma: str, pos: str) -> dict[str, tuple[str, ...]]:
+    """Spellings by Penn Treebank tag, the usual one first."""
+    from lemminflect import getAllInflections
+
+    forms = getAllInflections(lemma, UNIVERSAL_TAGS[pos])
+    if "VBD" in forms:
+        forms.setdefault("VBN", forms["VBD"])  # listed only where the two differ
+    return forms
+
+
+def inflect_like(word: Word, lemma: str, synonym: str) -> str | None:
+    """`synonym` in the form that `word` has, unless that is in doubt: "showed" or "shown"?"""
+    forms, new_forms = _forms(lemma, word.pos), _forms(synonym, word.pos)
+    tags = [tag for tag, spellings in forms.items() if word.text == spellings[0]]
+    if word.tag in tags:
+        tags = [word.tag]
+    spellings = {new_forms[tag][0] if tag in new_forms else None for tag in tags}
+    return spellings.pop() if len(spellings) == 1 else None
+
+
+def substitute(sentence: str, word: Word, replacement: str) -> str:
+    """The sentence with `replacement` for `word`, and the article before it in agreement."""
+    ending = "n" if _VOWEL_SOUND.match(replacement) else ""
+    before = _ARTICLE.sub(lambda article: article[0][0] + ending, sentence[: word.start])
+    return before + replacement + sentence[word.end :]

@@ -1,0 +1,10 @@
+"""The word lists beside this file: entries separated by white space, comments after `#`."""
+
+from functools import cache
+from importlib.resources import files
+
+
+@cache
+def word_list(name: str) -> frozenset[str]:
+    text = files("factkit_plugins.augmenters").joinpath(f"{name}.txt").read_text(encoding="utf-8")
+    return frozenset(word for line in text.splitlines() for word in line.partition("#")[0].split())
