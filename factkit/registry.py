@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -110,6 +111,14 @@ class Registry:
 
 
 REGISTRIES = {kind: Registry(kind) for kind in KINDS}
+
+
+def find_registry(kind: str) -> Registry:
+    """A kind by any of its names: encoder, encoders, topics, topic-encoder."""
+    for name, (_, interface) in KINDS.items():
+        if re.sub("[-_]", "", kind.lower()).removesuffix("s") in (name.removesuffix("s"), interface.lower()):
+            return REGISTRIES[name]
+    raise FactkitError(f"unknown kind '{kind}'; {suggest(kind, KINDS)}")
 
 
 class Component:

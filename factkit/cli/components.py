@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,7 @@ import click
 
 from factkit.cli.common import Command, json_option, print_json
 from factkit.errors import FactkitError, suggest
-from factkit.registry import KINDS, REGISTRIES, Registry
-
-
-def _registry(kind: str) -> Registry:
-    """A kind by any of its names: encoder, encoders, topics, topic-encoder."""
-    for name, (_, interface) in KINDS.items():
-        if re.sub("[-_]", "", kind.lower()).removesuffix("s") in (name.removesuffix("s"), interface.lower()):
-            return REGISTRIES[name]
-    raise FactkitError(f"unknown kind '{kind}'; {suggest(kind, KINDS)}")
+from factkit.registry import REGISTRIES, Registry, find_registry
 
 
 @click.command("list", cls=Command)
@@ -31,7 +22,7 @@ def list_components(kind: str | None, check: bool, as_json: bool) -> None:
     KIND is reader, encoder, topics, aggregator, augmenter or retriever.
     """
     rows = []
-    for registry in [_registry(kind)] if kind else REGISTRIES.values():
+    for registry in [find_registry(kind)] if kind else REGISTRIES.values():
         for name, owners in registry.owners().items():
             rows.append({"kind": registry.kind, "name": name, "package": ", ".join(owners)})
             if check or len(owners) > 1:

@@ -30,13 +30,18 @@ def find_config(config: str | Path) -> Path:
 
 
 def evaluate_file(path: Path, variables: Mapping[str, str] | None = None) -> Any:
-    """`std.extVar` sees `variables` and the environment's FACTKIT_* variables."""
+    """`std.extVar` sees `variables` and the environment's FACTKIT_* variables.
+
+    Jsonnet cannot ask whether a variable is set, so those that shipped configs read default to empty.
+    """
     environment = {name: value for name, value in os.environ.items() if name.startswith("FACTKIT_")}
     try:
         source = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise FactkitError(f"{path}: not UTF-8 text; save the file as UTF-8") from error
-    return evaluate(source, str(path), {"FACTKIT_DATA": "", **environment, **(variables or {})})
+    return evaluate(
+        source, str(path), {"FACTKIT_DATA": "", "variant": "", **environment, **(variables or {})}
+    )
 
 
 def evaluate(source: str, name: str, variables: Mapping[str, str] | None = None) -> Any:

@@ -78,7 +78,7 @@ class Capsule(Aggregator):
             u, p_hat = layer_norm(u, u.shape[-1:]), share
         votes = self.W(u).float().unflatten(-1, (-1, self.dimension))  # Eq. 9
         o = route(votes, p_hat, self.iterations)
-        # The coupling follows the winning class; a sentence's own stance is the class that it would give alone.
+        # The coupling follows the winning class; a sentence's stance is its own longest vote.
         return Aggregation(scores=length(o), stances=length(votes), weights=share)
 
     def loss(self, scores: Tensor, labels: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from factkit_plugins.encoders.checkpoint import Checkpoint, Pair
 
 @dataclass
 class LayerCall:
-    """A batch on its way up: its hidden states [pairs, T, D], and the masks and positions that layers take."""
+    """A batch on its way up: hidden states [pairs, T, D], and the masks and positions that layers take."""
 
     hidden: Tensor
     args: tuple[Any, ...]

@@ -39,7 +39,7 @@ class TransformerXH(Encoder):
 
     Args:
         backbone: A BERT-, RoBERTa-, DistilBERT- or DeBERTa-family checkpoint, by name or folder.
-        hops: How many of the last layers (at most all) are followed by hop attention. 0 is the plain backbone.
+        hops: How many of the last layers (at most all) get hop attention. 0 is the plain backbone.
         max_length: Tokens in a pair. The longer text is cut first.
         keep_head: Pass nodes through the checkpoint's own pooler, and start pooling aggregators from its
             NLI classifier.

@@ -1,0 +1,82 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from support import make_checkpoint, toy_records, write_jsonl
+
+from factkit.cli import main
+
+# Tiny tensors gain nothing from threads, and test workers would fight over the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACTKIT_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    if not os.environ.get("FACTKIT_DATA"):
+        pytest.skip("FACTKIT_DATA is not set")
+    return Path(os.environ["FACTKIT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def wordnet():
+    import nltk
+
+    try:
+        nltk.data.find("corpora/wordnet.zip")
+    except LookupError:
+        pytest.skip("WordNet is not installed: python -m nltk.downloader wordnet")
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """A random two-layer BERT with an NLI head."""
+    return make_checkpoint(tmp_path_factory.mktemp("bert"), "bert")
+
+
+@pytest.fixture(scope="session")
+def toy_file(tmp_path_factory):
+    return write_jsonl(tmp_path_factory.mktemp("toy") / "toy.jsonl", toy_records())
+
+
+@pytest.fixture(scope="session")
+def make_config(tiny_backbone, toy_file):
+    config = {
+        "data": {"reader": "jsonl", "train": str(toy_file), "dev": str(toy_file)},
+        "model": {
+            "encoder": {"type": "transformer-xh", "backbone": tiny_backbone, "hops": 1},
+            "topics": {"type": "lda", "num_topics": 3, "passes": 1},
+            "aggregator": "capsule",
+        },
+        "trainer": {"epochs": 1, "batch_size": 6, "pretrained_lr": 1e-3, "device": "cpu"},
+    }
+    return lambda: json.loads(json.dumps(config))
+
+
+@pytest.fixture
+def tiny_config(make_config):
+    """All of TARSA, small enough to train in a second."""
+    return make_config()
+
+
+@pytest.fixture(scope="session")
+def tiny_run(make_config, tmp_path_factory):
+    import factkit
+
+    return factkit.train(make_config(), tmp_path_factory.mktemp("runs") / "tiny")
+
+
+@pytest.fixture
+def cli():
+    def run(*args, input=None):
+        return CliRunner().invoke(main, [str(arg) for arg in args], input=input, catch_exceptions=False)
+
+    return run
