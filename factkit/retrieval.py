@@ -1,6 +1,7 @@
 """Giving examples their evidence."""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +18,7 @@ from factkit.interfaces.retriever import Retriever
 from factkit.metrics import covers_gold
 from factkit.progress import batched, track
 
+log = logging.getLogger(__name__)
 _QUERIES_AT_ONCE = 32
 
 
@@ -64,7 +66,15 @@ class EvidenceFinder:
         queries = [example.query for example in examples if self.searches(example)]
         if not queries:
             return list(examples)
-        results = iter(retrieve_cached(self.retriever or Retriever.create("bm25"), queries, self.index))
+        found = retrieve_cached(self.retriever or Retriever.create("bm25"), queries, self.index)
+        if empty := sum(not hits for hits in found):
+            log.warning(
+                "No sentence of %s was found for %d of %d claims",
+                self.index.summary["name"],
+                empty,
+                len(found),
+            )
+        results = iter(found)
         return [
             replace(example, evidence=tuple(hit.evidence for hit in next(results)))
             if self.searches(example)

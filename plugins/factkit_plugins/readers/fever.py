@@ -8,7 +8,7 @@ from factkit.data import cite
 from factkit.files import located, read_records
 from factkit.metrics import SCORED_SENTENCES, evidence_metrics, label_metrics
 from factkit.native import as_id, as_list, as_text, claim_of
-from factkit_plugins.readers.wikipedia import read_dump, title_of, unescape
+from factkit_plugins.readers.wikipedia import read_dump, sentence_id, title_of, unescape
 
 
 @Reader.register("fever")
@@ -40,12 +40,11 @@ class FeverReader(Reader):
 
     def metrics(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
         metrics = label_metrics(examples, predictions)
-        # KernelGAT's files name no gold groups; `factkit score` against the official file scores their evidence.
-        if any(example.gold for example in examples) or all(
-            example.label == NOT_ENOUGH_INFO for example in examples
-        ):
-            metrics |= evidence_metrics(examples, predictions)
-        return metrics
+        # KernelGAT's files name no gold groups. `factkit score` on the official file scores their evidence.
+        lacks_gold = any(example.label != NOT_ENOUGH_INFO for example in examples) and not any(
+            example.gold for example in examples
+        )
+        return metrics if lacks_gold else metrics | evidence_metrics(examples, predictions)
 
     def write_submission(self, predictions: Iterable[Prediction]) -> Iterator[str]:
         for prediction in predictions:
@@ -81,15 +80,8 @@ class FeverReader(Reader):
                     claim="",
                     label=self.task.label(record["predicted_label"]),
                     probabilities={},
-                    evidence=[cite(Evidence("", id=_sentence_id(pair))) for pair in pairs],
+                    evidence=[cite(Evidence("", id=sentence_id(pair))) for pair in pairs],
                 )
-
-
-def _sentence_id(pair: object) -> str:
-    match pair:
-        case [str(page), int(line)]:
-            return f"{as_id(page)}:{line}"
-    raise FactkitError(f"a sentence is named by [page, line number], found {pair!r:.60}")
 
 
 def _gold_groups(entries: list[Any]) -> tuple[tuple[str, ...], ...]:
@@ -100,7 +92,7 @@ def _gold_groups(entries: list[Any]) -> tuple[tuple[str, ...], ...]:
                 f"evidence must be groups of [annotation id, evidence id, page, line], found {entry!r:.60}; "
                 "for the native format use the reader 'jsonl'"
             )
-        groups.append(tuple(_sentence_id(item[2:]) for item in entry if item[2] is not None))
+        groups.append(tuple(sentence_id(item[2:]) for item in entry if item[2] is not None))
     return tuple(dict.fromkeys(filter(None, groups)))
 
 
@@ -110,8 +102,6 @@ def _candidates(entries: list[Any]) -> tuple[Evidence, ...]:
     for entry in entries:
         if not isinstance(entry, list) or len(entry) < 3:
             raise FactkitError(f"a candidate must be [page, line, text, score], found {entry!r:.60}")
-        sentence_id = _sentence_id(entry[:2])
-        candidates[sentence_id] = Evidence(
-            unescape(as_text(entry[2], "text")), title_of(entry[0]), sentence_id
-        )
-    return tuple(candidates[sentence_id] for sentence_id in sorted(candidates))
+        name = sentence_id(entry[:2])
+        candidates[name] = Evidence(unescape(as_text(entry[2], "text")), title_of(entry[0]), name)
+    return tuple(candidates[name] for name in sorted(candidates))

@@ -38,6 +38,13 @@ def page_id_of(title: str) -> str:
     return (title[:1].upper() + title[1:]).translate(_ESCAPE_OF)
 
 
+def sentence_id(pair: object) -> str:
+    match pair:
+        case [str(page), int(line)]:
+            return f"{as_id(page)}:{line}"
+    raise FactkitError(f"a sentence is named by [page, line number], found {pair!r:.60}")
+
+
 def is_page(record: Mapping[str, Any]) -> bool:
     return "id" in record and isinstance(record.get("lines"), str)
 

@@ -1,0 +1,105 @@
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+import factkit
+from factkit import Evidence, Example, FactkitError, Hit, Index, Query, Retriever
+from factkit.cache import digest
+
+Scorer = Callable[[Sequence[Query]], list[list[float]]]
+"""For each query, the relevance of each of its sentences, from 0 to 1."""
+
+
+@Retriever.register("rerank")
+class Rerank(Retriever):
+    """Another retriever's sentences, ordered by a model that reads each with the claim.
+
+    Args:
+        candidates: The retriever whose sentences are scored. Null is BM25's best 20.
+        model: A cross-encoder with one output, by name or folder, or a run that was trained on gold evidence.
+        top_k: Sentences for each claim.
+        min_score: Drop sentences whose relevance, from 0 to 1, is below this.
+    """
+
+    def __init__(
+        self,
+        candidates: Retriever | None = None,
+        model: str = "cross-encoder/ms-marco-MiniLM-L6-v2",
+        top_k: PositiveInt = 5,
+        min_score: Annotated[float, Field(ge=0, le=1)] = 0.0,
+    ) -> None:
+        self.candidates = candidates or Retriever.create({"type": "bm25", "top_k": 20})
+        self.model = model
+        self.top_k = top_k
+        self.min_score = min_score
+
+    def retrieve(self, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
+        found = self.candidates.retrieve(queries, index)
+        filled = [
+            Query(query.claim, tuple(hit.evidence for hit in hits))
+            for query, hits in zip(queries, found, strict=True)
+        ]
+        scores = self._score(filled) if any(found) else [[] for _ in queries]
+        return [self._best(query.evidence, values) for query, values in zip(filled, scores, strict=True)]
+
+    def _best(self, evidence: Sequence[Evidence], scores: list[float]) -> list[Hit]:
+        hits = [
+            Hit(item, score) for item, score in zip(evidence, scores, strict=True) if score >= self.min_score
+        ]
+        return sorted(hits, key=lambda hit: -hit.score)[: self.top_k]
+
+    @cached_property
+    def _score(self) -> Scorer:
+        return (_run_scorer if Path(self.model, "run.json").is_file() else _checkpoint_scorer)(self.model)
+
+    def fingerprint(self) -> str:
+        weights = sorted(Path(self.model).glob("*.safetensors"))
+        return digest(super().fingerprint(), [(file.resolve(), file.stat().st_mtime_ns) for file in weights])
+
+
+def _checkpoint_scorer(name: str) -> Scorer:
+    import torch
+
+    from factkit.devices import choose_device
+    from factkit_plugins.encoders.checkpoint import Checkpoint
+
+    checkpoint = Checkpoint.pretrained(name, 256, classifier=True, must_be_trained=True).to(choose_device())
+    if checkpoint.model.config.num_labels != 1:
+        raise FactkitError(
+            f"rerank: '{name}' has {checkpoint.model.config.num_labels} outputs; a ranker has one"
+        )
+
+    @torch.no_grad()
+    def score(queries: Sequence[Query]) -> list[list[float]]:
+        claims = [query.claim for query in queries for _ in query.evidence]
+        pairs = checkpoint.tokenize(claims, [item.passage for query in queries for item in query.evidence])
+        relevance = checkpoint.logits(pairs)[:, 0].cpu().double().sigmoid()
+        return [part.tolist() for part in relevance.split([len(query.evidence) for query in queries])]
+
+    return score
+
+
+def _run_scorer(folder: str) -> Scorer:
+    run = factkit.load(folder)
+    if not run.model.knows_relevance:
+        raise FactkitError(f"rerank: the run {folder} was not trained on gold evidence, so it cannot rank")
+
+    def score(queries: Sequence[Query]) -> list[list[float]]:
+        # Predictions come sorted by relevance, so the ids carry each sentence's place.
+        examples = [
+            Example("", query.claim, tuple(replace(item, id=str(i)) for i, item in enumerate(query.evidence)))
+            for query in queries
+        ]
+        return [
+            [
+                item["relevance"] or 0.0
+                for item in sorted(prediction["evidence"], key=lambda item: int(item["id"]))
+            ]
+            for prediction in run.predict(examples)
+        ]
+
+    return score
