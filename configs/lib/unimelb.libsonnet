@@ -1,0 +1,47 @@
+// UniMelb's system for ARCT (Joshi et al. 2018), and the rows of its Table 1. See docs/unimelb.md.
+local encoder(options) = { model+: { encoder+: options } };
+local doubleBatch = { trainer+: { batch_size: 2 * super.batch_size } };
+local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4, 0.2] });
+
+{
+  base: {
+    seed: 13,
+    model: {
+      encoder: {
+        type: 'bilstm-siamese',
+        vectors: 'auto',
+        sizes: [128, 64, 32],
+        dropout: [0.8, 0.6, 0.4],
+        bidirectional: false,
+      },
+      aggregator: 'mean',
+    },
+    trainer: { epochs: 10, batch_size: 64, lr: 2e-3, weight_decay: 0 },
+  },
+
+  // Each is added to a config: `config + variants[name]`.
+  variants: {
+    'test-system': {},
+    'higher-dropout': encoder({ dropout: [0.9, 0.7, 0.5] }),
+    'lower-reduction': encoder({ dropout: [0.8, 0.7, 0.6] }),
+    'equal-dropout': encoder({ dropout: 0.5 }),
+    'extra-layer': fourLayers,
+    attention: encoder({ attention: true }) + doubleBatch,
+    constrained: encoder({ generation: 'constrained' }),
+    'large-batch': { trainer+: { batch_size: 1024 } },
+    noise: encoder({ noise: 0.1 }),
+    combination: self['extra-layer'] + self['equal-dropout'] + self.attention + self.noise,
+  },
+
+  // The paper's augmentation. It combines with any variant.
+  fuzzer: { data+: { augmenter: { type: 'wordnet', variants: 5 } }, trainer+: { epochs: 3 } },
+
+  // The change that `names`, such as 'attention' or 'attention+fuzzer', stands for.
+  named(names)::
+    local known = $.variants { fuzzer: $.fuzzer };
+    local change(name) =
+      if name == '' then {}
+      else if name in known then known[name]
+      else error 'unknown variant "%s"; choose from: %s' % [name, std.join(', ', std.objectFields(known))];
+    std.foldl(function(sum, name) sum + change(name), std.split(names, '+'), {}),
+}

@@ -1,0 +1,108 @@
+"""Stacked recurrent layers over a sentence's words, and the two ways to pool them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import dropout, pad
+
+Cell = Literal["lstm", "gru"]
+_SMALLEST_GROUP = 16
+
+
+class Layer(nn.Module):
+    """One recurrent layer on padded input, which a CPU runs much faster than packed sequences."""
+
+    def __init__(self, cell: Cell, inputs: int, size: int, bidirectional: bool, dropout: float) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.rightward = _recurrent(cell, inputs, size)
+        self.leftward = _recurrent(cell, inputs, size) if bidirectional else None
+        self.width = size * (2 if bidirectional else 1)
+
+    def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
+        # As in Keras, which the paper used, a sentence loses the same inputs at every step.
+        x = x * dropout(torch.ones_like(x[:, :1]), self.dropout, self.training)
+        states = self.rightward(x)[0]
+        if self.leftward is None:
+            return states
+        return torch.cat([states, _reverse(self.leftward(_reverse(x, lengths))[0], lengths)], -1)
+
+
+def _recurrent(cell: Cell, inputs: int, size: int) -> nn.LSTM | nn.GRU:
+    """With Keras's initial weights, which keep more of the signal through a stack than torch's do."""
+    layer = (nn.LSTM if cell == "lstm" else nn.GRU)(inputs, size, batch_first=True)
+    input_weight, state_weight, input_bias, state_bias = layer.parameters()
+    nn.init.xavier_uniform_(input_weight)
+    nn.init.orthogonal_(state_weight)
+    nn.init.zeros_(input_bias)
+    nn.init.zeros_(state_bias)
+    if cell == "lstm":
+        nn.init.ones_(input_bias[size : 2 * size])  # The forget gate.
+    return layer
+
+
+def _reverse(x: Tensor, lengths: Tensor) -> Tensor:
+    """Each sentence of [S, T, d] backwards, with its padding still last."""
+    steps = torch.arange(x.shape[1], device=x.device)
+    order = (lengths[:, None] - 1 - steps) % x.shape[1]
+    return x.gather(1, order[..., None].expand_as(x))
+
+
+class Tower(nn.Module):
+    def __init__(
+        self, cell: Cell, inputs: int, sizes: Sequence[int], dropouts: Sequence[float], bidirectional: bool
+    ) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList()
+        self.width = inputs
+        for size, rate in zip(sizes, dropouts, strict=True):
+            self.layers.append(layer := Layer(cell, self.width, size, bidirectional, rate))
+            self.width = layer.width
+
+    def forward(self, sentences: Sequence[Sequence[int]], embedding: nn.Embedding) -> tuple[Tensor, Tensor]:
+        """The top layer's states [S, T, d] and their mask [S, T], for word ids sorted longest first."""
+        device = embedding.weight.device
+        steps = max(len(sentences[0]), 1)
+        states = []
+        for group in _similar_lengths(sentences):
+            longest = max(len(group[0]), 1)
+            x = embedding(torch.tensor([[*ids, *[0] * (longest - len(ids))] for ids in group], device=device))
+            lengths = torch.tensor([len(ids) for ids in group], device=device)
+            for layer in self.layers:
+                x = layer(x, lengths)
+            states.append(pad(x, (0, 0, 0, steps - longest)))
+        lengths = torch.tensor([len(ids) for ids in sentences], device=device)
+        return torch.cat(states), torch.arange(steps, device=device) < lengths[:, None]
+
+
+def _similar_lengths(sentences: Sequence[Sequence[int]]) -> Iterator[Sequence[Sequence[int]]]:
+    """Consecutive groups, so that one long sentence does not pad all the others."""
+    start = 0
+    for end, ids in enumerate(sentences):
+        is_large = min(end - start, len(sentences) - end) >= _SMALLEST_GROUP
+        if is_large and 2 * len(ids) < len(sentences[start]):
+            yield sentences[start:end]
+            start = end
+    yield sentences[start:]
+
+
+def mean_pool(states: Tensor, mask: Tensor) -> Tensor:
+    """The mean of [S, T, d] where `mask` [S, T] is True, and zero where it never is."""
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp_min(1)
+
+
+class AttentionPool(nn.Module):
+    """Weighs a sentence's states by their scaled dot product with a projection of the other sentences."""
+
+    def __init__(self, width: int, others: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(others * width, width)
+
+    def forward(self, states: Tensor, mask: Tensor, others: Sequence[Tensor]) -> Tensor:
+        query = self.query(torch.cat(list(others), -1))
+        scores = (states * query[:, None]).sum(-1) / states.shape[-1] ** 0.5
+        # A finite floor, because a blank sentence masks every step.
+        weights = scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(-1) * mask
+        return (weights[..., None] * states).sum(1)
