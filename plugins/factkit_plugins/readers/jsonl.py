@@ -4,7 +4,7 @@ from pathlib import Path
 from factkit import VERDICTS, Evidence, Example, Reader, Task
 from factkit.files import located, read_records
 from factkit.native import parse_example
-from factkit_plugins.readers.wikipedia import read_dump
+from factkit_plugins.readers.documents import SUFFIXES, read_sentences
 
 
 @Reader.register("jsonl")
@@ -16,7 +16,7 @@ class JsonlReader(Reader):
         multiple_choice: Each record has `choices`, one for each label.
     """
 
-    corpus_suffixes = (".jsonl",)
+    corpus_suffixes = SUFFIXES
 
     def __init__(self, labels: tuple[str, ...] = VERDICTS, multiple_choice: bool = False) -> None:
         if len(set(labels)) != len(labels) or len(labels) < 2:
@@ -29,4 +29,4 @@ class JsonlReader(Reader):
                 yield parse_example(record, position, self.task)
 
     def read_corpus(self, path: Path) -> Iterator[Evidence]:
-        return read_dump(path)
+        return read_sentences(path)

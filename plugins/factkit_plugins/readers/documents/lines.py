@@ -1,0 +1,84 @@
+"""Telling the line breaks that wrap a sentence from those that an author meant."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from factkit.data import nfc
+
+MARKER = re.compile(
+    r"(?:(?P<bullet>[-*+–](?=\s)|[•◦▪‣●○■·\uf0b7\uf0a7])"
+    r"|\(?(?P<number>\d{1,3}|[a-z]|[ivx]{2,4})[.)](?=\s)|\([A-Z]\)(?=\s))\s*(?=\S)"
+)
+STOP = re.compile(r"[.!?:;。][\"'’”)\]*_]*$")
+_FIELD = re.compile(r"[*_]*[A-Z][\w-]*(?: [\w-]+){0,2}[*_]*:[*_]*\s")
+_UNFINISHED = re.compile(
+    r"(?:[,&/(-]|\b(?:the|an?|of|in|on|at|to|by|for|from|with|and|or|is|are|was|were|be|than|not|within))$",
+    re.IGNORECASE,
+)
+_SHORT = 0.7  # Of the full width. Proportional fonts and ragged margins vary by less.
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A line that is not blank, without the white space around it."""
+
+    start: int
+    end: int
+    indent: int
+    text: str
+
+
+def unix_view(text: str) -> str:
+    """The text with one kind of line end, and every character at the same offset."""
+    return text.replace("\r\n", " \n").replace("\r", "\n")
+
+
+def blanked(match: re.Match[str]) -> str:
+    return re.sub(r"[^\n]", " ", match[0])
+
+
+def paragraphs(text: str, start: int, end: int) -> Iterator[list[Line]]:
+    """The runs of lines between blank lines."""
+    lines: list[Line] = []
+    for row in [*text[start:end].split("\n"), ""]:
+        if content := row.strip():
+            indent = len(row) - len(row.lstrip())
+            first = start + indent
+            lines.append(Line(first, first + len(content), len(row[:indent].expandtabs()), nfc(content)))
+        elif lines:
+            yield lines
+            lines = []
+        start += len(row) + 1
+
+
+def unwrapped(lines: Sequence[Line], width: int | None = None) -> Iterator[list[Line]]:
+    """Group a paragraph's lines so that every break within a group is a wrap at about `width`."""
+    width = width or max(len(line.text) for line in lines)
+    has_fields = sum(bool(_FIELD.match(line.text)) for line in lines) > 1
+    is_prose = any(STOP.search(line.text) or line.text[0].islower() for line in lines)
+    group = [lines[0]]
+    for previous, line in pairwise(lines):
+        is_short = len(previous.text) + len(line.text.split()[0]) < _SHORT * width
+        stands_apart = (
+            not line.text[0].islower()
+            and not _UNFINISHED.search(previous.text)
+            and (is_short or not is_prose)
+        )
+        if stands_apart or (has_fields and _FIELD.match(line.text)) or _opens_item(line, group, is_short):
+            yield group
+            group = []
+        group.append(line)
+    yield group
+
+
+def _opens_item(line: Line, group: list[Line], after_short_line: bool) -> bool:
+    """A wrap can put "7." or a dash first on a line too, but then it interrupts a sentence."""
+    if not (marker := MARKER.match(line.text)):
+        return False
+    if after_short_line or re.search(r"([.:;]|[,;] (and|or))$", group[-1].text):
+        return True
+    if marker["bullet"] and marker["bullet"] not in "-–+":
+        return True
+    return bool(MARKER.match(group[0].text)) and (bool(marker["bullet"]) or line.indent <= group[0].indent)

@@ -1,0 +1,44 @@
+"""Opening a document within the size limits, with errors that name it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from factkit import FactkitError
+from factkit.files import read_lines
+
+MAX_TEXT_CHARACTERS = 32_000_000
+MAX_HTML_BYTES = 64_000_000
+MAX_FILE_BYTES = 512_000_000
+MAX_UNPACKED_BYTES = 512_000_000
+
+
+def read_text(path: Path) -> str:
+    """The text that offsets count: line ends as written, and no byte order mark."""
+    lines, length = [], 0
+    for number, line in enumerate(read_lines(path), 1):
+        if "\0" in line:
+            raise FactkitError(f"{path}, line {number}: not UTF-8 text; save the file as UTF-8")
+        if (length := length + len(line)) > MAX_TEXT_CHARACTERS:
+            raise FactkitError(f"{path}: longer than {MAX_TEXT_CHARACTERS:,} characters; split the file")
+        lines.append(line)
+    return "".join(lines)
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise FactkitError(f"{what} is larger than the limit of {limit / 1e6:g} MB; split the file")
+
+
+@contextmanager
+def parsing(path: Path, kind: str) -> Iterator[None]:
+    """Parsers meet a damaged file with exceptions of every type, so all of them are the file's fault."""
+    try:
+        yield
+    except FactkitError:
+        raise
+    except OSError as error:
+        raise FactkitError(f"cannot read {path}: {error.strerror or error}") from error
+    except Exception as error:
+        cause = str(error) or type(error).__name__
+        raise FactkitError(f"{path}: damaged, or not {kind} ({cause:.200})") from error
