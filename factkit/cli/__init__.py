@@ -2,7 +2,7 @@
 
 import click
 
-from factkit.cli import components, models
+from factkit.cli import components, models, plugins
 from factkit.cli.common import Command, shared_options
 
 
@@ -15,7 +15,7 @@ def main() -> None:
     """
 
 
-for module in (models, components):
+for module in (models, components, plugins):
     for command in vars(module).values():
         if isinstance(command, Command):
             main.add_command(command)

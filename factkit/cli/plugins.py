@@ -1,0 +1,27 @@
+"""The command that starts a plugin of one's own."""
+
+from pathlib import Path
+
+import click
+
+from factkit.cli.common import Command
+from factkit.registry import find_registry
+
+
+@click.command("new-plugin", cls=Command)
+@click.argument("kind")
+@click.argument("name")
+def new_plugin(kind: str, name: str) -> None:
+    """Write the folder NAME: an installable plugin with a passing test.
+
+    KIND is reader, encoder, topics, aggregator, augmenter or retriever.
+    """
+    from factkit.scaffold import write_plugin
+
+    module = write_plugin(find_registry(kind), name, Path())
+    click.echo(
+        f"Wrote {module}, a working component to edit. Next:\n"
+        f"    pip install -e ./{name}\n"  # Without "./", pip would look the name up on PyPI.
+        f"    pytest {name}\n"
+        f"    factkit show {name}"
+    )
