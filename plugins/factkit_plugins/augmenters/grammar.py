@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from factkit_plugins.augmenters.lexicon import ADJECTIVE, NOUN, VERB, clear_part_of_speech, is_phrase
+from factkit_plugins.augmenters.lexicon import ADVERB, NOUN, clear_part_of_speech, is_phrase
 from factkit_plugins.augmenters.tagging import UNIVERSAL_TAGS, Word
 from factkit_plugins.augmenters.word_lists import word_list
 
@@ -23,12 +23,15 @@ def is_bound(word: Word, sentence: str) -> bool:
         for start in range(max(0, place - size + 1), min(place, len(window) - size) + 1):
             if is_phrase(*window[start : start + size]):
                 return True
-    following = after[0] if after else ""
-    if following in word_list("prepositions"):  # "depends on", "good at", "reason for"
-        return word.pos in (VERB, ADJECTIVE) or (word.pos == NOUN and following in ("to", "for", "on", "of"))
-    return (
-        word.pos == NOUN and clear_part_of_speech(following) == NOUN and following not in word_list("fixed")
-    )
+    previous, following = window[place - 1] if before else "", after[0] if after else ""
+    if word.pos == NOUN:  # a compound, such as "college students" or "student loans"
+        modifies = word.text in lemmas(word.text, NOUN) and _can_be_noun(following)
+        return modifies or (_can_be_noun(previous) and clear_part_of_speech(previous) == NOUN)
+    return word.pos != ADVERB and following in word_list("prepositions")  # "depends on", "good at"
+
+
+def _can_be_noun(word: str) -> bool:
+    return len(word) > 2 and word not in word_list("fixed") and bool(lemmas(word, NOUN))
 
 
 @cache
@@ -61,6 +64,8 @@ def inflect_like(word: Word, lemma: str, synonym: str) -> str | None:
 
 def substitute(sentence: str, word: Word, replacement: str) -> str:
     """The sentence with `replacement` for `word`, and the article before it in agreement."""
+    if sentence[word.start].isupper():
+        replacement = replacement.capitalize()
     ending = "n" if _VOWEL_SOUND.match(replacement) else ""
     before = _ARTICLE.sub(lambda article: article[0][0] + ending, sentence[: word.start])
     return before + replacement + sentence[word.end :]

@@ -1,20 +1,24 @@
 """What WordNet says of a word: its part of speech, its sense in a context, and its synonyms there."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from factkit import FactkitError
-from factkit_plugins.augmenters.word_lists import word_list
+from factkit_plugins.augmenters.word_lists import reviewed_synonyms, word_list
 
 NOUN, VERB, ADJECTIVE, ADVERB = PARTS_OF_SPEECH = "n", "v", "a", "r"
 
-# Shares of a word's uses in WordNet's sense-tagged corpus.
+# Uses are counted in WordNet's sense-tagged corpus; the fractions are shares of a word's uses.
 _CLEAR_PART_OF_SPEECH = 0.9
-_CLEAR_SENSE = 0.5
-_USUAL_SENSE_OF_SYNONYM = 0.4
+_CLEAR_SENSE = 0.7
+_LIKELY_SENSE = 0.4  # enough for a reviewed synonym, which reads well in the word's common senses
+_USUAL_SENSE_OF_SYNONYM = 0.6
+_COMMON_SYNONYM = 3  # uses; rarer ones tend to be archaic
 _UNSEEN_USES = 0.5  # credited to every sense, as the corpus is small
 _ODDS_PER_CLUE = 3.0
 
@@ -110,35 +114,56 @@ def _senses(lemma: str, pos: str) -> list[Sense]:
     return senses
 
 
-def synonyms(lemma: str, pos: str, context: frozenset[str]) -> tuple[str, ...]:
-    """Synonyms in the sense that `context` points to; none if the sense stays in doubt.
-
-    This is Lesk's method with a prior: each clue found in the context multiplies a sense's count.
-    """
+def _sense_shares(lemma: str, pos: str, context: frozenset[str]) -> list[tuple[float, Any]]:
+    """Lesk's method with a prior: each clue found in the context multiplies a sense's count."""
     senses = _senses(lemma, pos)
     weights = [sense.uses * _ODDS_PER_CLUE ** len(sense.clues & context) for sense in senses]
-    for sense, weight in zip(senses, weights, strict=True):
-        if weight > _CLEAR_SENSE * sum(weights):
-            return _synonyms_in(sense.synset, lemma, pos)
-    return ()
+    return [(weight / sum(weights), sense.synset) for weight, sense in zip(weights, senses, strict=True)]
+
+
+def all_synonyms(lemma: str, pos: str, context: frozenset[str]) -> list[str]:
+    """Every inoffensive synonym in the likeliest sense, as in the paper."""
+    shares = _sense_shares(lemma, pos, context)
+    return list(_inoffensive(max(shares, key=itemgetter(0))[1], lemma)) if shares else []
+
+
+def natural_synonyms(lemma: str, pos: str, context: frozenset[str]) -> list[str]:
+    """Synonyms that read well in the sense that `context` points to; none if the sense stays in doubt."""
+    support: dict[str, float] = defaultdict(float)
+    for share, synset in _sense_shares(lemma, pos, context):
+        for name in _natural(synset, lemma, pos):
+            support[name] += share
+    needed = _LIKELY_SENSE if (lemma, pos) in reviewed_synonyms() else _CLEAR_SENSE
+    return [name for name, share in support.items() if share >= needed]
 
 
 @cache
-def _synonyms_in(synset: Any, lemma: str, pos: str) -> tuple[str, ...]:
+def _inoffensive(synset: Any, lemma: str) -> dict[str, Any]:
+    """The entries of `synset` that may replace `lemma`, by name."""
+    # A lemma is missing from its synset's names if WordNet capitalises it there, as a name.
+    if lemma not in synset.lemma_names() or not _is_ordinary(lemma) or _is_off_limits(synset):
+        return {}
     entries = {entry.name(): entry for entry in synset.lemmas()}
-    if lemma not in entries or _is_off_limits(synset):  # a capitalised entry is a name
-        return ()
-    return tuple(
+    return {name: entry for name, entry in entries.items() if name != lemma and _is_ordinary(name)}
+
+
+@cache
+def _natural(synset: Any, lemma: str, pos: str) -> list[str]:
+    entries = _inoffensive(synset, lemma)
+    if (lemma, pos) in reviewed_synonyms():
+        return [name for name in entries if name in reviewed_synonyms()[lemma, pos]]
+    frames = {frame for entry in synset.lemmas() if entry.name() == lemma for frame in entry.frame_ids()}
+    return [
         name
         for name, entry in entries.items()
-        if name != lemma
-        and re.fullmatch("[a-z]{3,}", name)
-        and _is_allowed(lemma, name)
-        and _uses(entry) > 1
-        and _uses(entry) >= _USUAL_SENSE_OF_SYNONYM * _total_uses(name, pos)
-        # A verb must fit wherever the original does: "allow him to go" is not "let him to go".
-        and set(entries[lemma].frame_ids()) <= set(entry.frame_ids())
-    )
+        if _uses(entry) >= max(_COMMON_SYNONYM, _USUAL_SENSE_OF_SYNONYM * _total_uses(name, pos))
+        and frames <= set(entry.frame_ids())  # a verb must take every complement that the original does
+    ]
+
+
+def _is_ordinary(word: str) -> bool:
+    listed = word in word_list("fixed") or word in word_list("offensive")
+    return not listed and re.fullmatch("[a-z]{3,}", word) is not None
 
 
 def _is_off_limits(synset: Any) -> bool:
@@ -148,12 +173,4 @@ def _is_off_limits(synset: Any) -> bool:
         synset.lexname() == "noun.quantity"
         or any(name[0].isdigit() for name in synset.lemma_names())
         or not usages.isdisjoint(_MARKED_USAGE)
-    )
-
-
-def _is_allowed(lemma: str, synonym: str) -> bool:
-    misfits = word_list("misfits")
-    return not (
-        any(word in word_list(name) for word in (lemma, synonym) for name in ("fixed", "offensive"))
-        or {f"{lemma}>{synonym}", f"{lemma}>*", f"*>{synonym}"} & misfits
     )

@@ -13,12 +13,17 @@ UNIVERSAL_TAGS = {NOUN: "NOUN", VERB: "VERB", ADJECTIVE: "ADJ", ADVERB: "ADV"}
 
 # A whole lower-case word: no name, and no part of a contraction, compound, number or address.
 _PLAIN_WORD = re.compile(r"(?<![^\s(])[a-z]{3,}(?=[.,;:!?)]*(?:\s|$))")
+# A first word's capital may mark a name. It does not in "Children learn", unlike "Cars is" or "Jobs founded".
+_OPENING_PLURAL = re.compile(
+    r"(?:[A-Z][a-z]{2,}s|Children)(?= (?:are|have|do|should|need|who)(?:n't)? [a-z])"
+)
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|``.*?\'\'')
 
 
 @dataclass(frozen=True)
 class Word:
     text: str
+    """In lower case."""
     start: int
     pos: str
     tag: str = ""
@@ -31,7 +36,9 @@ class Word:
 
 def _plain_words(sentence: str) -> Iterator[re.Match[str]]:
     unquoted = _QUOTATION.sub(lambda quotation: "_" * len(quotation[0]), sentence)
-    return _PLAIN_WORD.finditer(unquoted)
+    if opening := _OPENING_PLURAL.match(unquoted):
+        yield opening
+    yield from _PLAIN_WORD.finditer(unquoted)
 
 
 class WordNetTagger:
@@ -39,8 +46,8 @@ class WordNetTagger:
 
     def words(self, sentence: str) -> Iterator[Word]:
         for match in _plain_words(sentence):
-            if pos := clear_part_of_speech(match[0]):
-                yield Word(match[0], match.start(), pos)
+            if pos := clear_part_of_speech(match[0].lower()):
+                yield Word(match[0].lower(), match.start(), pos)
 
 
 class SpacyTagger:
@@ -69,4 +76,4 @@ class SpacyTagger:
         plain = {(match.start(), match[0]) for match in _plain_words(sentence)}
         for token in self._nlp(sentence):
             if (token.idx, token.text) in plain and token.pos_ in parts_of_speech and not token.ent_type_:
-                yield Word(token.text, token.idx, parts_of_speech[token.pos_], token.tag_)
+                yield Word(token.lower_, token.idx, parts_of_speech[token.pos_], token.tag_)

@@ -26,11 +26,14 @@ class WordNetAugmenter(Augmenter):
         variants: The most copies of one example.
         spacy: A spaCy pipeline's name or folder, to tag parts of speech. Without one, only words whose
             part of speech is clear from WordNet are swapped.
+        strict: Keep to common synonyms and clear senses. If false, any synonym of the likeliest sense will
+            do, as in the paper: many more variants, many of them odd.
     """
 
-    def __init__(self, variants: PositiveInt = 20, spacy: str | None = None) -> None:
+    def __init__(self, variants: PositiveInt = 20, spacy: str | None = None, strict: bool = True) -> None:
         self.variants = variants
         self.tagger = WordNetTagger() if spacy is None else SpacyTagger(spacy)
+        self.synonyms = lexicon.natural_synonyms if strict else lexicon.all_synonyms
         self._free_words = lru_cache(maxsize=50_000)(self._find_free_words)
 
     def augment(self, example: Example, rng: Random) -> Iterator[Example]:
@@ -72,7 +75,7 @@ class WordNetAugmenter(Augmenter):
             # A repeated word would end up under two names.
             if word.text in names or words.count(word.text) > 1:
                 continue
-            for synonym in lexicon.synonyms(lemma, word.pos, context):
+            for synonym in self.synonyms(lemma, word.pos, context):
                 new = grammar.inflect_like(word, lemma, synonym)
                 if new and new not in words and synonym not in words:
                     swaps[word.text, new] = grammar.substitute(sentence, word, new)
