@@ -1,28 +1,78 @@
-"""Users' own documents as sentences."""
+"""Users' own documents as sentences. Each format's library is imported when a file needs it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from factkit import Evidence
+from factkit import Evidence, FactkitError
 from factkit_plugins.readers.documents.document import Document, sentences
-from factkit_plugins.readers.documents.source import read_text
+from factkit_plugins.readers.documents.records import read_json_records, read_table
+from factkit_plugins.readers.documents.source import parsing, read_text
 from factkit_plugins.readers.documents.text import parse_rst, parse_text
 from factkit_plugins.readers.wikipedia import read_dump
 
+_TEXT = (".txt", ".text", ".rst")
 _MARKDOWN = (".md", ".markdown")
-SUFFIXES = (".txt", ".text", ".rst", *_MARKDOWN, ".jsonl")
+_HTML = (".html", ".htm", ".xhtml")
+_JSON_LINES = (".jsonl", ".ndjson")
+_DELIMITERS = {".csv": ";,\t", ".tsv": "\t"}
+_WITHOUT_SUFFIX = ("readme", "license", "licence", "copying", "notice", "changelog")
+SUFFIXES = (
+    *(*_TEXT, *_MARKDOWN, *_HTML, ".pdf", ".docx"),
+    *(*_JSON_LINES, ".jsonl.gz", *_DELIMITERS, ".zip", *_WITHOUT_SUFFIX),
+)
 
 
 def read_sentences(path: Path) -> Iterator[Evidence]:
-    if path.suffix in (".jsonl", ".zip"):
-        return read_dump(path)
-    return sentences(read_document(path), path)
+    """A file's sentences in reading order. A file of no known format is read as text."""
+    suffix = _suffix(path)
+    if suffix in _DELIMITERS:
+        found = read_table(path, _DELIMITERS[suffix])
+    elif suffix in (*_JSON_LINES, ".json"):
+        found = read_json_records(path)
+    elif suffix == ".zip":
+        found = _read_zipped_dump(path)
+    else:
+        found = sentences(read_document(path), path)
+    return (item if item.source else replace(item, source=str(path)) for item in found)
 
 
 def read_document(path: Path) -> Document:
+    """A file that is one document. Its `text` is what the offsets of its sentences count."""
     suffix = path.suffix.lower()
-    if suffix in _MARKDOWN:
+    if suffix == ".pdf":
+        from factkit_plugins.readers.documents.pdf import read_pdf
+
+        return read_pdf(path)
+    if suffix == ".docx":
+        from factkit_plugins.readers.documents.word import read_word
+
+        return read_word(path)
+    if suffix in _HTML:
+        from factkit_plugins.readers.documents.html import read_html
+
+        return read_html(path)
+    if _suffix(path) in _MARKDOWN:
         from factkit_plugins.readers.documents.markdown import parse_markdown
 
-        return parse_markdown(read_text(path))
-    return (parse_rst if suffix == ".rst" else parse_text)(read_text(path))
+        text = read_text(path)
+        with parsing(path, "Markdown"):
+            return parse_markdown(text)
+    if _suffix(path) in (".pdf", ".docx", *_HTML):
+        raise FactkitError(f"{path}: compressed; unpack it first")
+    if _suffix(path) in (".doc", ".odt", ".rtf", ".pages", ".epub", ".ppt", ".pptx", ".xls", ".xlsx", ".ods"):
+        raise FactkitError(f"{path}: factkit cannot read this format; save it as PDF, DOCX, CSV or text")
+    return (parse_rst if _suffix(path) == ".rst" else parse_text)(read_text(path))
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _read_zipped_dump(path: Path) -> Iterator[Evidence]:
+    with parsing(path, "a zip of Wikipedia pages"):
+        found = read_dump(path)
+        if (first := next(found, None)) is None:
+            raise FactkitError(f"{path}: holds no Wikipedia pages; unpack an archive of documents first")
+        yield first
+        yield from found

@@ -5,7 +5,7 @@ import textwrap
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from factkit import Evidence
@@ -65,9 +65,12 @@ class Extract:
         self.add(row_text(header, cells), depth=depth, is_row=True)
 
     def document(self, title: str = "") -> Document:
-        """`title` is the one in the file's properties, where programs leave placeholders."""
-        title = "" if _PLACEHOLDER_TITLE.fullmatch(title.strip()) else title
-        return Document("\n\n".join(self._texts), self._blocks, title)
+        return Document("\n\n".join(self._texts), self._blocks, stated_title(title))
+
+
+def stated_title(title: str) -> str:
+    """The title in a file's properties, unless it is a placeholder that a program left there."""
+    return "" if _PLACEHOLDER_TITLE.fullmatch(title.strip()) else title
 
 
 def one_line(text: str) -> str:
@@ -77,7 +80,8 @@ def one_line(text: str) -> str:
 def row_text(header: Sequence[str], cells: Sequence[str]) -> str:
     names = [*(one_line(name).rstrip(":") for name in header), *[""] * len(cells)]
     pairs = zip(names, map(one_line, cells), strict=False)
-    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+    parts = [f"{name}: {cell}" if name else cell for name, cell in pairs if cell]
+    return "; ".join(part for part, _ in groupby(parts))  # A merged cell comes once for each column.
 
 
 def sentences(document: Document, path: Path) -> Iterator[Evidence]:
@@ -114,7 +118,9 @@ def _units(document: Document, file_title: str) -> Iterator[tuple[int, int, str]
         lead_in = " ".join([*lead_ins.values(), _shorten(block.columns, _LEAD_IN_CHARACTERS)]).strip()
         full_context = f"{context.rstrip('.')}. {_ending(lead_in)}" if lead_in else context
         spans = _spans(text, block)
-        yield from ((start, end, full_context) for start, end in spans)
+        for position, (start, end) in enumerate(spans):
+            # A lead-in runs on into an item's first sentence. A long one would swamp the others.
+            yield start, end, context if position and len(lead_in) > _HEADING_CHARACTERS else full_context
         if spans and following.depth > block.depth and not _CLOSED.search(last := plain(*spans[-1])):
             lead_ins[block.depth] = last.rstrip(":") + ":"
 

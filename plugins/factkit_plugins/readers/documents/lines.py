@@ -61,10 +61,11 @@ def unwrapped(lines: Sequence[Line], width: int | None = None) -> Iterator[list[
     group = [lines[0]]
     for previous, line in pairwise(lines):
         is_short = len(previous.text) + len(line.text.split()[0]) < _SHORT * width
+        may_be_heading = len(line.text) < _SHORT * width and not line.text.endswith(".")
         stands_apart = (
             not line.text[0].islower()
             and not _UNFINISHED.search(previous.text)
-            and (is_short or not is_prose)
+            and (is_short or not is_prose or (may_be_heading and previous.text.endswith(".")))
         )
         if stands_apart or (has_fields and _FIELD.match(line.text)) or _opens_item(line, group, is_short):
             yield group

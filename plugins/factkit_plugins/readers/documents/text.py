@@ -24,6 +24,9 @@ _SECTION_NUMBER = re.compile(
     r"(?:(?i:section|article|chapter|part|appendix) [\dA-Z]+[\d.]*[:.]?(?: [-–—])?"
     r"|\d{1,2}(?:\.\d+)*\.?|[IVX]+\.|[A-Z](?:\.\d+)+)(?:\s+(?=[A-Z\"“])|$)"
 )
+_RUN_IN_HEADING = re.compile(  # "6. Trademarks. This License does not ..."
+    r"(\d{1,2}(?:\.\d+)*\. +(?:(?:[A-Z][a-zA-Z-]+|of|and|or|for) ){0,5}[A-Z][a-zA-Z-]{4,})\.\s+(?=[A-Z])"
+)
 _RST_CODE = re.compile(
     r"^(?P<indent> *)(?:\.\. +(?:code|code-block|sourcecode|image|toctree|raw)::.*|(?!\.\. )\S.*:: *)"
     r"(?P<body>(?:\n(?:(?P=indent) +\S.*| *$))+)",
@@ -67,7 +70,12 @@ def text_blocks(text: str, start: int = 0, end: int | None = None, width: int | 
                 item_indents = []
             elif _is_heading(part, stands_alone=len(part) == len(paragraph) or width is not None):
                 is_title = not blocks and not underlines and part[0].indent >= _CENTRED
-                blocks.append(Block(part[0].start, part[-1].end, 1 if is_title else _GUESSED_LEVEL))
+                blocks.append(
+                    Block(part[0].start, part[-1].end, 1 if is_title else _guessed_level(part[0].text))
+                )
+                item_indents = []
+            elif run_in := _RUN_IN_HEADING.match(text, part[0].start, part[-1].end):
+                blocks += [Block(*run_in.span(1), _GUESSED_LEVEL), Block(run_in.end(), part[-1].end)]
                 item_indents = []
             else:
                 marker = MARKER.match(part[0].text)
@@ -140,15 +148,21 @@ def _is_heading(lines: Sequence[Line], stands_alone: bool) -> bool:
         return text[0].isalpha()
     is_capitalised = name[0].isupper() and all(word[0].isupper() for word in words if len(word) > 4)
     if number:
-        return is_capitalised or (not STOP.search(name) and (len(words) <= 3 or "." in number[0].strip(". ")))
+        is_subsection = "." in number[0].strip(". ")
+        return is_capitalised or (not name.endswith((".", ":")) and (len(words) <= 3 or is_subsection))
     if STOP.search(name) or not re.search(r"[^\W\d]{3}", name) or MARKER.match(name):
         return False
     is_label = is_capitalised and len(words) <= 5 and not re.search(r"\d", name)
     return name.isupper() or lines[0].indent >= _CENTRED * 2 or (stands_alone and is_label)
 
 
+def _guessed_level(heading: str) -> int:
+    number = _SECTION_NUMBER.match(heading)
+    return _GUESSED_LEVEL + (number[0].strip(". ").count(".") if number else 0)
+
+
 def _without_false_headings(text: str, blocks: list[Block]) -> Iterator[Block]:
-    """Numbered lines with nothing between them are a list, however much each looks like a heading."""
+    """Numbered lines with nothing between them are a list. Under "2.1", a true heading has a number too."""
 
     def number(i: int) -> re.Match[str] | None:
         if not 0 <= i < len(blocks):
@@ -156,9 +170,18 @@ def _without_false_headings(text: str, blocks: list[Block]) -> Iterator[Block]:
         line_start = text.rfind("\n", 0, blocks[i].start) + 1
         return re.match(r"\s*\d+[.)]\s+", text[line_start : blocks[i].end])
 
+    in_subsection = False
     for i, block in enumerate(blocks):
         is_guess = block.heading == _GUESSED_LEVEL
-        if is_guess and (own := number(i)) and (number(i - 1) or number(i + 1)):
+        if (
+            is_guess
+            and not text.startswith(".", block.end)
+            and (own := number(i))
+            and (number(i - 1) or number(i + 1))
+        ):
             yield replace(block, start=block.start + len(own[0].lstrip()), heading=0, depth=1)
+        elif is_guess and in_subsection and not _SECTION_NUMBER.match(text[block.start : block.end]):
+            yield replace(block, heading=0)
         else:
+            in_subsection = block.heading > _GUESSED_LEVEL if block.heading else in_subsection
             yield block
