@@ -185,6 +185,12 @@ def test_prose_is_not_mistaken_for_structure(read, name, text, expected):
     assert [item.text for item in read(name, text)] == expected
 
 
+def test_a_heading_with_only_subheadings_stays_in_their_context(read):
+    text = "# Plans\n## Gold\n### Refunds\nYes.\n### Calls\nFree.\n## Basic\nNo.\n"
+    titles = [item.title for item in read("a.md", text)]
+    assert titles == ["Plans: Gold: Refunds", "Plans: Gold: Calls", "Plans: Basic"]
+
+
 def test_the_file_name_stands_in_for_a_title(read):
     assert units(read("refund_policy-2.0.txt.gz", gzip.compress(b"It is slow."))) == [
         ("Refund policy 2.0", "It is slow.")

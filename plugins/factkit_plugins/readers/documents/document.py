@@ -105,12 +105,18 @@ def _units(document: Document, file_title: str) -> Iterator[tuple[int, int, str]
         title = title or plain(blocks[0].start, blocks[0].end)
     title = context = _shorten(title or file_title)
     lead_ins: dict[int, str] = {}
+    bare_parents: dict[int, str] = {}
     for block, following in pairwise([*blocks, Block(0, 0, heading=1)]):
         if block.heading:
             heading = plain(block.start, block.end)
             lead_ins = {}
             is_empty = 0 < following.heading <= block.heading
-            context = title if is_empty else _with_heading(title, _shorten(heading))
+            bare_parents = {level: name for level, name in bare_parents.items() if level < block.heading}
+            context = _with_heading(title, bare_parents[max(bare_parents)]) if bare_parents else title
+            context = context if is_empty else _with_heading(context, _shorten(heading))
+            if following.heading > block.heading:
+                # With no text of its own, "Gold plan" would otherwise be lost above its "Refunds".
+                bare_parents[block.heading] = _shorten(heading)
             if not is_empty and len(heading) <= _HEADING_CHARACTERS:
                 continue
             # No context will hold all its words, so it is a unit too.

@@ -89,7 +89,8 @@ def _is_data(first_row: list[str]) -> bool:
 
 
 def _rows(path: Path, delimiters: str) -> Iterator[tuple[str, list[str]]]:
-    lines = [line[:10_000] for line in islice(filter(str.strip, read_lines(path)), _SAMPLE_ROWS)]
+    # Cut short, so that the sample stays within the csv module's default limit for one field.
+    lines = [line[:2000] for line in islice(filter(str.strip, read_lines(path)), _SAMPLE_ROWS)]
     delimiter = max(delimiters, key=lambda delimiter: _regularity(lines, delimiter))
     if delimiter == "\t" or not _regularity(lines, delimiter)[0]:
         # Tabs need no quoting, and in a single column every comma is part of the text.
