@@ -1,0 +1,190 @@
+"""What the server accepts and answers, and its limits. The OpenAPI document is made from these."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    RootModel,
+    Tag,
+    WithJsonSchema,
+    model_validator,
+)
+
+MAX_BODY_BYTES = 1_000_000
+MAX_CLAIMS = 64
+MAX_CHARACTERS = 10_000
+MAX_EVIDENCE = 32
+MAX_WAITING = 16
+
+# A union chosen by shape reports what is wrong with that shape alone, not with every member.
+_TEXT, _OBJECT, _LIST, _WRAPPED = _SHAPES = ("<text>", "<object>", "<list>", "<wrapped>")
+
+
+def _text_or_object(value: object) -> str:
+    return _OBJECT if isinstance(value, dict | BaseModel) else _TEXT
+
+
+def _shape_of_examples(value: object) -> str:
+    if isinstance(value, list):
+        return _LIST
+    return _WRAPPED if isinstance(value, dict) and "examples" in value else _OBJECT
+
+
+def _not_blank(claim: str) -> str:
+    if not claim.strip():
+        raise ValueError("the claim is empty")
+    return claim
+
+
+Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+ClaimText = Annotated[Text, AfterValidator(_not_blank)]
+Id = Annotated[
+    Text,
+    BeforeValidator(lambda value: str(value) if type(value) is int else value),
+    WithJsonSchema({"type": ["string", "integer"]}),
+]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Claim(_Request):
+    id: Id | None = None
+    claim: ClaimText
+
+
+AnyClaim = Annotated[
+    Annotated[ClaimText, Tag(_TEXT)] | Annotated[Claim, Tag(_OBJECT)], Discriminator(_text_or_object)
+]
+
+
+class VerifyRequest(_Request):
+    """Give either `claim` or `claims`."""
+
+    claim: ClaimText | None = None
+    claims: list[AnyClaim] | None = Field(None, max_length=MAX_CLAIMS)
+    split: bool = Field(False, description="Check each sentence on its own.")
+    min_confidence: float = Field(0.0, ge=0, le=1, description="Abstain when less sure than this.")
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.claim is None) == (self.claims is None):
+            raise ValueError("give either 'claim' or 'claims'")
+        return self
+
+    @property
+    def inputs(self) -> list[Any]:
+        return [self.claim] if self.claims is None else self.model_dump(exclude_none=True)["claims"]
+
+
+class Sentence(_Request):
+    text: Text
+    title: Text | None = None
+    id: Id | None = None
+
+
+AnySentence = Annotated[
+    Annotated[Text, Tag(_TEXT)] | Annotated[Sentence, Tag(_OBJECT)], Discriminator(_text_or_object)
+]
+
+
+class Record(Claim):
+    """A line of the native file. `label` and `gold` do not affect the prediction."""
+
+    evidence: Annotated[
+        list[AnySentence],
+        Field(max_length=MAX_EVIDENCE),
+        BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value),
+    ]
+    choices: list[Text] | None = None
+    label: Id | None = None
+    gold: list[list[Id]] | None = None
+
+
+Records = Annotated[list[Record], Field(max_length=MAX_CLAIMS)]
+
+
+class Examples(_Request):
+    examples: Records
+
+
+class PredictRequest(RootModel[Any]):
+    """One record, a list of them, or that list under `examples`."""
+
+    root: Annotated[
+        Annotated[Record, Tag(_OBJECT)] | Annotated[Records, Tag(_LIST)] | Annotated[Examples, Tag(_WRAPPED)],
+        Discriminator(_shape_of_examples),
+    ]
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        given = self.root.examples if isinstance(self.root, Examples) else self.root
+        return [record.model_dump() for record in (given if isinstance(given, list) else [given])]
+
+
+class Citation(BaseModel):
+    id: str
+    title: str
+    text: str
+    relevance: float | None = Field(description="From 0 to 1; null where the model has no view.")
+    stance: str | None = Field(description="The label that this sentence points to.")
+    source: str | None = Field(None, description="The file's path.")
+    start: int | None = Field(None, description="Character offset into the file, or into its extracted text.")
+    end: int | None = None
+    page: int | None = Field(None, description="For a PDF.")
+
+
+class Prediction(BaseModel):
+    id: str
+    claim: str
+    label: str
+    probabilities: dict[str, float]
+    evidence: list[Citation]
+
+
+class Verdict(Prediction):
+    conflict: bool = Field(description="Sources disagree, and the evidence holds both sides.")
+    abstained: bool = Field(description="The model was less sure than `min_confidence`.")
+
+
+class Corpus(BaseModel):
+    name: str
+    documents: int
+    sentences: int
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    model: str
+    corpus: Corpus | None
+    pending: int = Field(description="Requests that are running or waiting for the model.")
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def explain(error: Mapping[str, Any]) -> str:
+    """One of pydantic's errors as "claims[2].id: ...", without the input, which may be huge."""
+    steps = [step for step in error["loc"][1:] if step not in _SHAPES]
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step:.40}" for step in steps)
+    match error["type"]:
+        case "extra_forbidden":
+            cause = "unknown field"
+        case "missing" if steps[-1:] == ["evidence"]:
+            cause = "required; to search the documents instead, use /verify"
+        case "model_type" | "model_attributes_type":
+            cause = "expected a JSON object"
+        case "too_long" | "string_too_long":
+            unit = "items" if error["type"] == "too_long" else "characters"
+            cause = f"over the limit of {error['ctx']['max_length']:,} {unit}"
+        case _:
+            cause = error["msg"].removeprefix("Value error, ")
+    return f"{path.removeprefix('.') or 'the body'}: {cause}"
