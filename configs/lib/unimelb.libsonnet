@@ -16,7 +16,7 @@ local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4,
       },
       aggregator: 'mean',
     },
-    trainer: { epochs: 10, batch_size: 64, lr: 2e-3, weight_decay: 0 },
+    trainer: { epochs: 6, batch_size: 64, lr: 2e-3, weight_decay: 0 },
   },
 
   // Each is added to a config: `config + variants[name]`.
@@ -33,8 +33,8 @@ local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4,
     combination: self['extra-layer'] + self['equal-dropout'] + self.attention + self.noise,
   },
 
-  // The paper's augmentation. It combines with any variant.
-  fuzzer: { data+: { augmenter: { type: 'wordnet', variants: 5 } }, trainer+: { epochs: 3 } },
+  // The paper's augmentation, cut from about 20 variants an example to suit a CPU. It adds to any row.
+  fuzzer: { data+: { augmenter: { type: 'wordnet', variants: 3 } }, trainer+: { epochs: 3 } },
 
   // The change that `names`, such as 'attention' or 'attention+fuzzer', stands for.
   named(names)::

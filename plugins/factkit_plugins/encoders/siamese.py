@@ -47,7 +47,7 @@ class SiameseEncoder(Encoder):
         frequent_words: How many of the vectors' most frequent words the run keeps beside the training words.
         embedding_width: The width of learnt embeddings.
         sizes: The layers of a tower, bottom first.
-        dropout: On the input of each layer: one rate, or one for each.
+        dropout: On the output of each layer: one rate, or one for each.
         cell: The kind of recurrent layer.
         bidirectional: Read both ways, which doubles each layer's output.
         shared_tower: One tower for all sentences.

@@ -5,7 +5,7 @@ from typing import Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, pad
+from torch.nn.functional import pad
 
 Cell = Literal["lstm", "gru"]
 _SMALLEST_GROUP = 16
@@ -16,22 +16,22 @@ class Layer(nn.Module):
 
     def __init__(self, cell: Cell, inputs: int, size: int, bidirectional: bool, dropout: float) -> None:
         super().__init__()
-        self.dropout = dropout
+        self.dropout = nn.Dropout(dropout)
         self.rightward = _recurrent(cell, inputs, size)
         self.leftward = _recurrent(cell, inputs, size) if bidirectional else None
         self.width = size * (2 if bidirectional else 1)
 
+    @torch.autocast("cpu", enabled=False)  # Many CPUs have no bf16 LSTM kernel, and torch then fails.
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
-        # As in Keras, which the paper used, a sentence loses the same inputs at every step.
-        x = x * dropout(torch.ones_like(x[:, :1]), self.dropout, self.training)
         states = self.rightward(x)[0]
-        if self.leftward is None:
-            return states
-        return torch.cat([states, _reverse(self.leftward(_reverse(x, lengths))[0], lengths)], -1)
+        if self.leftward is not None:
+            states = torch.cat([states, _reverse(self.leftward(_reverse(x, lengths))[0], lengths)], -1)
+        # On the inputs, with one mask a sentence, the paper's rates kept the loss at chance.
+        return self.dropout(states)
 
 
 def _recurrent(cell: Cell, inputs: int, size: int) -> nn.LSTM | nn.GRU:
-    """With Keras's initial weights, which keep more of the signal through a stack than torch's do."""
+    """With the initial weights of Keras, which the paper used."""
     layer = (nn.LSTM if cell == "lstm" else nn.GRU)(inputs, size, batch_first=True)
     input_weight, state_weight, input_bias, state_bias = layer.parameters()
     nn.init.xavier_uniform_(input_weight)
