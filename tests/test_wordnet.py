@@ -9,6 +9,7 @@ import pytest
 
 from factkit import Augmenter, FactkitError
 from factkit.data import Evidence, Example
+from factkit.testing import check_augmenter
 from factkit_plugins.augmenters import grammar, lexicon
 from factkit_plugins.augmenters.tagging import Word
 from factkit_plugins.augmenters.word_lists import reviewed_synonyms
@@ -69,6 +70,10 @@ def test_twenty_distinct_variants_change_one_word_a_sentence_and_nothing_else(au
         assert (variant.label, variant.gold) == (example.label, example.gold)
         for old, new in zip(example.evidence, variant.evidence, strict=True):
             assert replace(new, text=old.text) == old
+
+
+def test_it_keeps_the_augmenter_contract(wordnet):
+    check_augmenter(Augmenter.create("wordnet"))
 
 
 def test_warrants_get_the_same_swap_and_keep_the_words_in_which_they_differ(augment):
