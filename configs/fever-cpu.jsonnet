@@ -5,5 +5,11 @@ local tarsa = import 'lib/tarsa.libsonnet';
 
 tarsa.small {
   data: data.fever { retriever: retrieval.linked(5), add_gold: true },
-  trainer+: { epochs: 1, max_examples: 3000, max_eval_examples: 1000, monitor: 'fever_score' },
+  trainer+: {
+    epochs: 1,
+    max_examples: 3000,
+    max_eval_examples: 1000,
+    class_weights: { 'NOT ENOUGH INFO': 2 },  // The class that it would otherwise miss most.
+    monitor: 'fever_score',
+  },
 }

@@ -4,6 +4,9 @@ local tarsa = import 'lib/tarsa.libsonnet';
 
 tarsa.small {
   data: data.snopes { retriever: 'tfidf' },
-  model+: { topics+: { num_topics: 50 } },
-  trainer+: { epochs: 2, class_weights: 'balanced', monitor: 'macro_f1' },
+  model+: {
+    encoder: { type: 'transformer-xh', backbone: 'sentence-transformers/all-MiniLM-L6-v2', hops: 2, max_length: 96 },
+    topics+: { num_topics: 50 },
+  },
+  trainer+: { epochs: 3, batch_size: 16, trained_layers: 2, class_weights: 'balanced', monitor: 'macro_f1' },
 }

@@ -46,7 +46,8 @@ class Evidence:
     @property
     def passage(self) -> str:
         """What a model reads. The title comes first because it says who "he" or "it" is."""
-        return f"{self.title}. {self.text}" if self.title else self.text
+        stop = "" if self.title.endswith((".", ":", "?", "!")) else "."
+        return nfc(f"{self.title}{stop} {self.text}" if self.title else self.text)
 
 
 @dataclass(frozen=True, slots=True)

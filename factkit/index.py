@@ -56,7 +56,7 @@ def open_engine(folder: Path) -> tantivy.Index:
 
 def to_entry(evidence: Evidence, file: str) -> tantivy.Document:
     entry = tantivy.Document(
-        text=nfc(evidence.passage),
+        text=evidence.passage,
         document=nfc(evidence.document),
         name=title_name(evidence.title),
         file=file,

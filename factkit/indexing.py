@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def build_index(
     with sole_writer(folder, wait=True):
         manifest = _open_manifest(folder)
         known: dict[str, Any] = manifest["files"]
-        stamps = {str(file): _stamp(file, reader) for file in files}
+        stamps = _stamps(files, reader)
         changed = [file for file in files if (known.get(str(file)) or {}).get("stamp") != stamps[str(file)]]
         removed = known.keys() - stamps.keys()
         if changed or removed or not manifest["complete"]:
@@ -116,11 +117,13 @@ def _paths(sources: Sources) -> list[Path]:
     ]
 
 
-def _stamp(file: Path, reader: Reader) -> str:
-    status = file.stat()
-    return digest(
-        file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, type(reader).__qualname__
-    )
+def _stamps(files: list[Path], reader: Reader) -> dict[str, str]:
+    """What changes when a file, or the way it is read, may have changed."""
+    reading = (type(reader).__qualname__, version("factkit"))
+    return {
+        str(file): digest(file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, reading)
+        for file, status in zip(files, map(Path.stat, files), strict=True)
+    }
 
 
 def _corpus_files(paths: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
@@ -130,16 +133,22 @@ def _corpus_files(paths: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
             raise FactkitError(f"no such file or folder: {path}")
         if path.is_file():
             files.append(path)
-        for root, folders, names in os.walk(path, onerror=lambda error: log.warning("Skipped: %s", error)):
-            folders[:] = [] if MANIFEST in names else [name for name in folders if not _is_hidden(name)]
-            for file in (
-                Path(root, name) for name in names if MANIFEST not in names and not _is_hidden(name)
-            ):
-                (files if file.name.lower().endswith(suffixes) and file.is_file() else other).append(file)
+            continue
+        for file in _walk(path):
+            (files if file.name.lower().endswith(suffixes) and file.is_file() else other).append(file)
     if other:
         shown = ", ".join(map(str, sorted(other)[:3])) + (", ..." if len(other) > 3 else "")
-        log.warning("Left out %d file(s) that are not %s: %s", len(other), " ".join(suffixes), shown)
+        log.warning("Left out %d file(s) of other types, which are read only if named: %s", len(other), shown)
     return list({file.resolve(): file for file in sorted(files)}.values())
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for root, folders, names in os.walk(folder, onerror=lambda error: log.warning("Skipped: %s", error)):
+        if MANIFEST in names:  # An index kept beside its documents.
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        yield from (Path(root, name) for name in names if not _is_hidden(name))
 
 
 def _is_hidden(name: str) -> bool:

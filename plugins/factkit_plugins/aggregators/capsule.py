@@ -10,6 +10,8 @@ from torch.nn.functional import layer_norm, one_hot, pad
 from factkit import Aggregation, Aggregator, Encoding
 
 _EPSILON = 1e-9
+# A plain softmax of three lengths could never pass 0.576. Calibration on dev adjusts this factor.
+_SHARPNESS = 5.0
 
 
 def length(vectors: Tensor) -> Tensor:
@@ -89,5 +91,4 @@ class Capsule(Aggregator):
         return torch.where(is_true, too_short, self.down_weight * too_long).sum(-1)
 
     def probabilities(self, scores: Tensor) -> Tensor:
-        # A softmax of lengths below 1 could never pass 0.576.
-        return scores / scores.sum(-1, keepdim=True)
+        return (_SHARPNESS * scores).softmax(-1)

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from gensim.models import LdaModel
+
+from factkit import FactkitError
+from factkit_plugins.topics.lda import Lda
+
+TEXTS = ["the cat chased a mouse and a dog", "rocket orbit of the moon", "weather today"] * 20
+
+
+@pytest.fixture(scope="module")
+def lda():
+    model = Lda(num_topics=3, passes=10)
+    model.fit(TEXTS, seed=1)
+    return model
+
+
+def test_inference_agrees_with_gensim(lda):
+    reference = LdaModel(num_topics=3, id2word=dict(enumerate(lda.vocabulary)), random_state=0)
+    reference.state.sstats = lda.word_counts - reference.eta
+    reference.sync_state()
+    [gamma], _ = reference.inference([[(lda.vocabulary["cat"], 2), (lda.vocabulary["moon"], 1)]])
+    assert lda.transform(["Cat, cat, moon!"])[0] == pytest.approx(gamma / gamma.sum(), abs=0.01)
+
+
+def test_unknown_text_gets_the_prior_and_stop_words_are_dropped(lda):
+    assert "the" not in lda.vocabulary
+    assert lda.transform(["", "the zebra"]) == pytest.approx(np.full((2, 3), 1 / 3))
+
+
+def test_text_without_usable_words_is_an_error():
+    with pytest.raises(FactkitError, match="min_count"):
+        Lda().fit(["the", "once"], seed=0)
