@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from factkit.run import Run as Run
     from factkit.run import load as load
     from factkit.training.train import train as train
+    from factkit.verification.verifier import Verifier as Verifier
+    from factkit.verification.verifier import verify as verify
 
 _EXPORTS = {
     "config.schema": "check",
@@ -50,6 +52,7 @@ _EXPORTS = {
     "registry": "include",
     "run": "Run load",
     "training.train": "train",
+    "verification.verifier": "Verifier verify",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = sorted(_MODULE_OF)

@@ -36,14 +36,14 @@ class Output:
     aggregation: Aggregation
 
 
-def rows_of(query: Query, task: Task, join_evidence: bool) -> list[Row]:
+def rows_of(query: Query, task: Task, config: ModelConfig) -> list[Row]:
     expected = len(task.labels) if task.multiple_choice else 0
     if len(query.choices) != expected:
         raise FactkitError(
             f"the model takes {expected} choices, but {query.claim!r:.60} has {len(query.choices)}"
         )
-    evidence = query.evidence or (Evidence(""),)
-    if join_evidence:
+    evidence = query.evidence[: config.max_evidence] or (Evidence(""),)
+    if config.join_evidence:
         runs = groupby(evidence, lambda item: item.title)
         passages = (Evidence(" ".join(item.text for item in run), title).passage for title, run in runs)
         evidence = (Evidence(" ".join(passages)),)
@@ -84,7 +84,7 @@ class Model(nn.Module):
 
     def prepare(self, queries: Sequence[Query]) -> list[Prepared]:
         """Tokenise and infer topics."""
-        grouped = [rows_of(query, self.task, self.config.join_evidence) for query in queries]
+        grouped = [rows_of(query, self.task, self.config) for query in queries]
         rows = [row for group in grouped for row in group]
         topics: list[np.ndarray | None] = [None] * len(rows)
         if self.topics is not None:

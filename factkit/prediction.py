@@ -40,7 +40,7 @@ def _citations(model: Model, output: Output, row: int, query: Query) -> list[Cit
         return citations
     aggregation = output.aggregation
     relevance = output.evidence_logits.sigmoid() if model.knows_relevance else aggregation.weights
-    for node, citation in enumerate(citations):
+    for node, citation in enumerate(citations[: model.config.max_evidence]):
         if relevance is not None:
             citation["relevance"] = relevance[row, node].item()
         if aggregation.stances is not None and not model.task.multiple_choice:

@@ -8,6 +8,7 @@ from functools import cached_property
 from random import Random
 
 from factkit.cache import Store, digest
+from factkit.config.jsonnet import evaluate
 from factkit.data import Example, Hit, Query, nfc
 from factkit.downloads import Location, fetch
 from factkit.errors import FactkitError
@@ -20,6 +21,11 @@ from factkit.progress import batched, track
 
 log = logging.getLogger(__name__)
 _QUERIES_AT_ONCE = 32
+
+
+def shipped_retriever(name: str) -> Retriever:
+    """A pipeline of lib/retrieval.libsonnet, for a corpus that no run has chosen one for."""
+    return Retriever.create(evaluate(f"(import 'lib/retrieval.libsonnet').{name}()", name))
 
 
 def retrieve_cached(retriever: Retriever, queries: Sequence[Query], index: Index) -> list[list[Hit]]:

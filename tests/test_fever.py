@@ -20,7 +20,8 @@ PAGES = [
     {"id": "", "text": "", "lines": ""},
     {
         "id": AMELIE,
-        "lines": "0\tA film -LRB- 2001 -RRB- -COLON- set in Paris .\tParis\tparis (city)\n1\t\n2\tIt won\nprizes .",
+        "lines": "0\tA film -LRB- 2001 -RRB- -COLON- set in Paris .\tParis\tparis (city)\n"
+        "1\t\n2\tIt won\nprizes .",
     },
     wiki_page("Lamp", "The lamp is red .", "The lamp is old .", "It is near the town ."),
     wiki_page("River", "The river is blue .", "Bread needs flour ."),

@@ -20,7 +20,8 @@ def probabilities(predictions):
 
 @pytest.fixture(scope="module", params=["capsule", "max", "mean", "sum", "attention"])
 def run(request, make_config, tmp_path_factory):
-    settings = {"model.aggregator": request.param, "trainer.epochs": 40, "trainer.lr": 5e-3, "data.dev": None}
+    trainer = {"epochs": 80, "batch_size": 18, "lr": 5e-3, "pretrained_lr": 4e-3}
+    settings = {"model.aggregator": request.param, "trainer": trainer, "data.dev": None}
     return factkit.train(make_config(), tmp_path_factory.mktemp("run"), overrides=settings)
 
 
@@ -124,3 +125,10 @@ def test_a_checkpoint_gives_each_sentence_the_stance_it_has_alone(tiny_backbone)
     assert [item["stance"] for item in cited] == [prediction["label"] for prediction in alone]
     doubts = [prediction["probabilities"]["NOT ENOUGH INFO"] for prediction in alone]
     assert [1 - item["relevance"] for item in cited] == approx(doubts, abs=1e-5)
+
+
+def test_sentences_past_max_evidence_are_cited_but_not_read(tiny_config, tmp_path):
+    run = factkit.train(tiny_config, tmp_path, overrides={"model.max_evidence": 1})
+    whole, cut = run.predict([RECORDS[2], RECORDS[2] | {"evidence": RECORDS[2]["evidence"][:1]}])
+    assert probabilities([whole]) == approx(probabilities([cut]), abs=1e-5)
+    assert [item["stance"] is None for item in whole["evidence"]] == [False, True, True]

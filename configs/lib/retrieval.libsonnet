@@ -1,4 +1,4 @@
-// Retrieval pipelines for a corpus of titled pages.
+// Retrieval pipelines.
 {
   // The pages that the claim names, and BM25 for claims that name none.
   linked(top_k):: {
@@ -6,4 +6,14 @@
     retrievers: [{ type: 'entity-link', top_k: std.max(top_k, 10) }, { type: 'bm25', top_k: 10 }],
     top_k: top_k,
   },
+
+  // What `verify` uses: a cross-encoder's choice among such candidates.
+  reranked(bm25=24):: {
+    type: 'rerank',
+    title_boost: 50,
+    candidates: { type: 'union', retrievers: [{ type: 'entity-link', top_k: 20 }, { type: 'bm25', top_k: bm25 }] },
+  },
+
+  // What `retrieve` uses: the same from fewer candidates, and a second hop.
+  two_hops():: { type: 'second-hop', first: $.reranked(bm25=10) },
 }

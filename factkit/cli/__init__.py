@@ -2,7 +2,7 @@
 
 import click
 
-from factkit.cli import components, models, plugins
+from factkit.cli import components, documents, models, plugins, serve
 from factkit.cli.common import Command, shared_options
 
 
@@ -11,11 +11,13 @@ from factkit.cli.common import Command, shared_options
 def main() -> None:
     """Check claims against evidence.
 
-    Start with `factkit train demo`.
+    \b
+    factkit verify "Refunds take 30 days" --docs handbook/
+    factkit train demo
     """
 
 
-for module in (models, components, plugins):
+for module in (models, documents, serve, components, plugins):
     for command in vars(module).values():
         if isinstance(command, Command):
             main.add_command(command)

@@ -1,5 +1,6 @@
 """Commands that train and use models."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +102,8 @@ def evaluate(file: Path, as_json: bool, **arguments: Any) -> None:
 @click.option(
     "--format", "submission", metavar="fever|arct", help="Write that shared task's submission file."
 )
-def predict(file: Path, submission: str | None, **arguments: Any) -> None:
+@click.option("--pretty", is_flag=True, help="Print for people to read.")
+def predict(file: Path, submission: str | None, pretty: bool, **arguments: Any) -> None:
     """Print one prediction an input, in order, as JSON Lines.
 
     RUN is a run folder, or a Hugging Face NLI checkpoint's name or folder.
@@ -111,9 +113,13 @@ def predict(file: Path, submission: str | None, **arguments: Any) -> None:
     writer = factkit.Reader.create(submission) if submission else None
     run = factkit.load(**arguments)
     predictions = run.stream(run.reader.read(file), stances=writer is None)
-    if not click.get_text_stream("stdout").isatty():  # A bar would garble results on the same screen.
+    if not sys.stdout.isatty():  # A bar would garble results on the same screen.
         predictions = track(predictions, "Predicting")
-    if writer is None:
+    if pretty and writer is None:
+        from factkit.verification.terminal import print_verdicts
+
+        print_verdicts([{**prediction, "conflict": False, "abstained": False} for prediction in predictions])
+    elif writer is None:
         for prediction in predictions:
             print_json_line(prediction)
     elif writer.task != run.model.task:

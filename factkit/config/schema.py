@@ -52,6 +52,7 @@ class ModelConfig:
     aggregator: Aggregator
     topics: TopicEncoder | None = None
     coherence: CoherenceConfig = CoherenceConfig()
+    max_evidence: PositiveInt | None = None
     join_evidence: bool = False
     verdict_weight: NonNegativeFloat = 1.0
     evidence_weight: NonNegativeFloat = 0.3

@@ -24,12 +24,12 @@ class Target:
 
 def target_of(example: Example, model: Model, class_weights: dict[str, float]) -> Target:
     assert example.label is not None
-    gold = example.gold_ids
+    gold, read = example.gold_ids, example.query.evidence[: model.config.max_evidence]
     is_known = gold and model.config.evidence_weight and not model.config.join_evidence
     return Target(
         label=model.task.labels.index(example.label),
         weight=class_weights.get(example.label, 1.0),
-        is_gold=tuple(nfc(item.id) in gold for item in example.evidence or ()) if is_known else (),
+        is_gold=tuple(nfc(item.id) in gold for item in read) if is_known else (),
     )
 
 

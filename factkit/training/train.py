@@ -130,7 +130,7 @@ def _train(config: Config, filled: dict[str, Any], folder: RunFolder, is_resumin
 
 def _build_model(config: Config, examples: Sequence[Example]) -> Model:
     parts, task = config.model, config.data.reader.task
-    rows = [row for example in examples for row in rows_of(example.query, task, parts.join_evidence)]
+    rows = [row for example in examples for row in rows_of(example.query, task, parts)]
     set_seed(config.seed)
     parts.encoder.fit(rows)
     if parts.topics is not None:
@@ -139,7 +139,10 @@ def _build_model(config: Config, examples: Sequence[Example]) -> Model:
     model = Model(parts, task)
     if model.start_from_pretrained_head():
         log.info("Starting from the backbone's own classifier")
-    if config.trainer.trained_layers is not None:
+    if config.trainer.pretrained_lr == 0:
+        for parameter in model.encoder.pretrained_parameters():
+            parameter.requires_grad_(False)
+    elif config.trainer.trained_layers is not None:
         model.encoder.freeze(config.trainer.trained_layers, config.trainer.cache_frozen)
     return model
 

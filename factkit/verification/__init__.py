@@ -1,1 +1,3 @@
 """From claims and documents to cited verdicts."""
+
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"

@@ -2,13 +2,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 import factkit
-from factkit import Evidence, Example, FactkitError, Hit, Index, Query, Retriever
+from factkit import Example, FactkitError, Hit, Index, Query, Retriever
 from factkit.cache import digest
+from factkit.index import title_name
+from factkit_plugins.retrievers.mentions import mentioned_names
 
 Scorer = Callable[[Sequence[Query]], list[list[float]]]
 """For each query, the relevance of each of its sentences, from 0 to 1."""
@@ -22,7 +23,8 @@ class Rerank(Retriever):
         candidates: The retriever whose sentences are scored. Null is BM25's best 20.
         model: A cross-encoder with one output, by name or folder, or a run that was trained on gold evidence.
         top_k: Sentences for each claim.
-        min_score: Drop sentences whose relevance, from 0 to 1, is below this.
+        title_boost: Multiplies the odds of a sentence whose title the claim mentions. A ranker alone hardly
+            tells "Underdog" from "Underdog Kids".
     """
 
     def __init__(
@@ -30,12 +32,12 @@ class Rerank(Retriever):
         candidates: Retriever | None = None,
         model: str = "cross-encoder/ms-marco-MiniLM-L6-v2",
         top_k: PositiveInt = 5,
-        min_score: Annotated[float, Field(ge=0, le=1)] = 0.0,
+        title_boost: PositiveFloat = 1.0,
     ) -> None:
         self.candidates = candidates or Retriever.create({"type": "bm25", "top_k": 20})
         self.model = model
         self.top_k = top_k
-        self.min_score = min_score
+        self.title_boost = title_boost
 
     def retrieve(self, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
         found = self.candidates.retrieve(queries, index)
@@ -44,12 +46,14 @@ class Rerank(Retriever):
             for query, hits in zip(queries, found, strict=True)
         ]
         scores = self._score(filled) if any(found) else [[] for _ in queries]
-        return [self._best(query.evidence, values) for query, values in zip(filled, scores, strict=True)]
+        return [self._best(query, values, index) for query, values in zip(filled, scores, strict=True)]
 
-    def _best(self, evidence: Sequence[Evidence], scores: list[float]) -> list[Hit]:
-        hits = [
-            Hit(item, score) for item, score in zip(evidence, scores, strict=True) if score >= self.min_score
-        ]
+    def _best(self, query: Query, scores: list[float], index: Index) -> list[Hit]:
+        named = mentioned_names(query.claim, index) if self.title_boost != 1 else []
+        hits = []
+        for item, score in zip(query.evidence, scores, strict=True):
+            boosted = score * (self.title_boost if title_name(item.title) in named else 1)
+            hits.append(Hit(item, boosted / (boosted + 1 - score)))
         return sorted(hits, key=lambda hit: -hit.score)[: self.top_k]
 
     @cached_property
