@@ -27,7 +27,6 @@ for claim in claims:
     started = time.perf_counter()
     verifier.verify(claim)
     seconds.append(time.perf_counter() - started)
-print(
-    f"{verifier.index.summary['sentences']:,} sentences, {len(claims)} claims, {torch.get_num_threads()} threads"
-)
+sentences = verifier.index.summary["sentences"]
+print(f"{sentences:,} sentences, {len(claims)} claims, {torch.get_num_threads()} threads")
 print(f"median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")

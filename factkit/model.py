@@ -36,14 +36,16 @@ class Output:
     aggregation: Aggregation
 
 
-def rows_of(query: Query, task: Task, config: ModelConfig) -> list[Row]:
+def rows_of(
+    query: Query, task: Task, join_evidence: bool = False, max_evidence: int | None = None
+) -> list[Row]:
     expected = len(task.labels) if task.multiple_choice else 0
     if len(query.choices) != expected:
         raise FactkitError(
             f"the model takes {expected} choices, but {query.claim!r:.60} has {len(query.choices)}"
         )
-    evidence = query.evidence[: config.max_evidence] or (Evidence(""),)
-    if config.join_evidence:
+    evidence = query.evidence[:max_evidence] or (Evidence(""),)
+    if join_evidence:
         runs = groupby(evidence, lambda item: item.title)
         passages = (Evidence(" ".join(item.text for item in run), title).passage for title, run in runs)
         evidence = (Evidence(" ".join(passages)),)
@@ -56,7 +58,7 @@ def texts_of(rows: Sequence[Row]) -> list[str]:
 
 
 class Model(nn.Module):
-    """Build it after the encoder and topic encoder have been fitted or loaded, since it reads their widths."""
+    """Build it once the encoder and topic encoder are fitted or loaded, since it reads their widths."""
 
     temperature: Tensor
     knows_relevance: Tensor
@@ -84,7 +86,10 @@ class Model(nn.Module):
 
     def prepare(self, queries: Sequence[Query]) -> list[Prepared]:
         """Tokenise and infer topics."""
-        grouped = [rows_of(query, self.task, self.config) for query in queries]
+        grouped = [
+            rows_of(query, self.task, self.config.join_evidence, self.config.max_evidence)
+            for query in queries
+        ]
         rows = [row for group in grouped for row in group]
         topics: list[np.ndarray | None] = [None] * len(rows)
         if self.topics is not None:

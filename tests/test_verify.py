@@ -17,19 +17,24 @@ VIEWS = {
 }
 
 
-def judge(claim, evidence_sets):
+class Judge:
     """Reads the verdict off the text. Sentences titled "same" contradict each other."""
-    texts = [" ".join(item.text for item in evidence) for evidence in evidence_sets]
-    if claim != "claim":
-        texts = ["no" if "same" in claim else "other" for _ in texts]
-    return [dict(zip(factkit.VERDICTS, VIEWS.get(text, (0.1, 0.1, 0.8)), strict=True)) for text in texts]
+
+    def read(self, claim, evidence_sets):
+        texts = [" ".join(item.text for item in evidence) for evidence in evidence_sets]
+        if claim != "claim":
+            texts = ["no" if "same" in claim else "other" for _ in texts]
+        return [dict(zip(factkit.VERDICTS, VIEWS.get(text, (0.1, 0.1, 0.8)), strict=True)) for text in texts]
+
+    def relevance(self, claim, evidence):
+        return [0.1 if item.document == "aside" and not item.title else 0.9 for item in evidence]
 
 
 def verdict(*sentences, title="", min_confidence=0.0):
     hits = [
         Hit(Evidence(text, title, f"{file}:{i}"), score) for i, (file, text, score) in enumerate(sentences)
     ]
-    return decide("1", "claim", hits, judge, min_confidence)
+    return decide("1", "claim", hits, Judge(), min_confidence)
 
 
 def cited(result):
@@ -56,7 +61,11 @@ def test_sentences_can_support_a_claim_together():
 def test_a_source_that_disagrees_is_shown_even_when_outnumbered():
     result = verdict(*[("a", "yes", 0.99)] * 4, ("b", "no", 0.6))
     assert result["conflict"] and cited(result) == [("yes", SUPPORTS), ("no", REFUTES)]
-    assert result["probabilities"][SUPPORTS] == pytest.approx((0.99 * 0.96 + 0.6 * 0.01) / 1.59)
+    assert result["probabilities"][SUPPORTS] == pytest.approx(0.6 * 0.96 + 0.4 * 0.01)
+
+
+def test_a_sentence_that_is_relevant_only_by_its_heading_disputes_nothing():
+    assert not verdict(("a", "yes", 0.99), ("aside", "no", 0.9), title="Returns and refunds")["conflict"]
 
 
 @pytest.mark.parametrize(("title", "conflict"), [("same", True), ("different", False)])

@@ -18,6 +18,14 @@ class Retriever(Component, ABC):
     def retrieve(self, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
         """For each query its sentences, best first, from `query.documents` alone if those are set."""
 
+    def relevance(self, queries: Sequence[Query]) -> list[list[float]]:
+        """For a ranker: how relevant each query's own sentences are, from 0 to 1, as its hits' scores are."""
+        raise NotImplementedError
+
+    @property
+    def is_ranker(self) -> bool:
+        return type(self).relevance is not Retriever.relevance
+
     def fingerprint(self) -> str:
         """Names this retriever in the cache: its options, its code and the retrievers inside it.
 

@@ -130,7 +130,11 @@ def _train(config: Config, filled: dict[str, Any], folder: RunFolder, is_resumin
 
 def _build_model(config: Config, examples: Sequence[Example]) -> Model:
     parts, task = config.model, config.data.reader.task
-    rows = [row for example in examples for row in rows_of(example.query, task, parts)]
+    rows = [
+        row
+        for example in examples
+        for row in rows_of(example.query, task, parts.join_evidence, parts.max_evidence)
+    ]
     set_seed(config.seed)
     parts.encoder.fit(rows)
     if parts.topics is not None:

@@ -1,14 +1,12 @@
 """Deciding one claim from what a model makes of its relevant sentences."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 from factkit.data import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Evidence, Hit, Prediction, cite
 
 Probabilities = dict[str, float]
-Judge = Callable[[str, Sequence[Sequence[Evidence]]], list[Probabilities]]
-"""A model's view of a claim, given each of several sets of sentences."""
 
 MIN_RELEVANCE = 0.05
 """A sentence below this is never shown to the model, which would take "unrelated" for "contradicts"."""
@@ -17,6 +15,14 @@ MIN_RELEVANCE_TO_DISPUTE = 0.5
 MIN_CONFIDENCE_TO_DISPUTE = 0.9
 MIN_CONFIDENCE_TOGETHER = 0.8
 DECIDING_SENTENCES = 3
+
+
+class Judge(Protocol):
+    def read(self, claim: str, evidence_sets: Sequence[Sequence[Evidence]]) -> list[Probabilities]:
+        """The model's view of a claim, given each of several sets of sentences."""
+
+    def relevance(self, claim: str, evidence: Sequence[Evidence]) -> list[float]:
+        """The ranker's view of each sentence."""
 
 
 class Verdict(Prediction):
@@ -51,10 +57,10 @@ class Reading:
 def decide(claim_id: str, claim: str, hits: Sequence[Hit], judge: Judge, min_confidence: float) -> Verdict:
     """`hits` are ranked, with scores from 0 to 1."""
     relevant = _worth_reading(hits)
-    views = judge(claim, [[hit.evidence] for hit in relevant])
+    views = judge.read(claim, [[hit.evidence] for hit in relevant])
     readings = [Reading(hit, view) for hit, view in zip(relevant, views, strict=True)]
     probabilities, cited = _weigh(claim, readings[:DECIDING_SENTENCES], judge)
-    if dispute := _dispute(readings, judge):
+    if dispute := _dispute(claim, readings, judge):
         probabilities, cited = _mixture(dispute), dispute
     label = _most_likely(probabilities)
     abstained = label != NOT_ENOUGH_INFO and probabilities[label] < min_confidence
@@ -82,7 +88,7 @@ def _weigh(claim: str, readings: list[Reading], judge: Judge) -> tuple[Probabili
     if decisive := next((reading for reading in readings if reading.stance != NOT_ENOUGH_INFO), None):
         return decisive.probabilities, [reading for reading in readings if reading.stance == decisive.stance]
     if len(readings) > 1:  # A claim of several parts needs several sentences.
-        [together] = judge(claim, [[reading.hit.evidence for reading in readings]])
+        [together] = judge.read(claim, [[reading.hit.evidence for reading in readings]])
         if together[SUPPORTS] >= MIN_CONFIDENCE_TOGETHER:
             return together, readings
     neutral = (
@@ -93,28 +99,31 @@ def _weigh(claim: str, readings: list[Reading], judge: Judge) -> tuple[Probabili
     return next(neutral, {SUPPORTS: 0.0, REFUTES: 0.0, NOT_ENOUGH_INFO: 1.0}), readings
 
 
-def _dispute(readings: list[Reading], judge: Judge) -> list[Reading]:
+def _dispute(claim: str, readings: list[Reading], judge: Judge) -> list[Reading]:
     """Two sentences that are sure of opposite verdicts."""
-    for pair in combinations(filter(lambda reading: reading.insists, readings), 2):
-        first, second = (reading.hit.evidence for reading in pair)
-        if pair[0].stance != pair[1].stance and (
-            first.document != second.document or _contradict_each_other(first, second, judge)
-        ):
-            return list(pair)
+    sure = [reading for reading in readings if reading.insists]
+    if len({reading.stance for reading in sure}) < 2:
+        return []
+    # A shared heading makes neighbours look relevant, so a challenger must be relevant in its own words.
+    untitled = judge.relevance(claim, [replace(reading.hit.evidence, title="") for reading in sure[1:]])
+    for challenger, relevance in zip(sure[1:], untitled, strict=True):
+        first, second = sure[0].hit.evidence, challenger.hit.evidence
+        if challenger.stance == sure[0].stance or relevance < MIN_RELEVANCE_TO_DISPUTE:
+            continue
+        if first.document != second.document or _contradict_each_other(first, second, judge):
+            return [sure[0], challenger]
     return []
 
 
 def _contradict_each_other(first: Evidence, second: Evidence, judge: Judge) -> bool:
     """A document seldom disagrees with itself: more often two sentences are about different things."""
     return all(
-        judge(one.passage, [[other]])[0][REFUTES] >= MIN_CONFIDENCE_TO_DISPUTE
+        judge.read(one.passage, [[other]])[0][REFUTES] >= MIN_CONFIDENCE_TO_DISPUTE
         for one, other in ((first, second), (second, first))
     )
 
 
-def _mixture(readings: list[Reading]) -> Probabilities:
-    total = sum(reading.hit.score for reading in readings)
-    return {
-        label: sum(reading.hit.score * reading.probabilities[label] for reading in readings) / total
-        for label in readings[0].probabilities
-    }
+def _mixture(dispute: list[Reading]) -> Probabilities:
+    """Neither side is trusted, but the more relevant one gives the label."""
+    first, second = (reading.probabilities for reading in dispute)
+    return {label: 0.6 * first[label] + 0.4 * second[label] for label in first}

@@ -62,12 +62,15 @@ class Verifier:
         for claim in track(parsed, "Verifying", len(parsed)):
             # Past the retrieval cache, which would keep traces of private claims on disk.
             [hits] = self.retriever.retrieve([Query(claim.text)], self.index)
-            verdicts.append(decide(claim.id, claim.text, hits, self._judge, min_confidence))
+            verdicts.append(decide(claim.id, claim.text, hits, self, min_confidence))
         return verdicts
 
-    def _judge(self, claim: str, evidence_sets: Sequence[Sequence[Evidence]]) -> list[Probabilities]:
+    def read(self, claim: str, evidence_sets: Sequence[Sequence[Evidence]]) -> list[Probabilities]:
         examples = (Example("", claim, tuple(evidence)) for evidence in evidence_sets)
         return [prediction["probabilities"] for prediction in self.run.stream(examples, stances=False)]
+
+    def relevance(self, claim: str, evidence: Sequence[Evidence]) -> list[float]:
+        return self.retriever.relevance([Query(claim, tuple(evidence))])[0]
 
 
 def verify(
@@ -78,7 +81,7 @@ def verify(
     min_confidence: float = 0.0,
     **options: Any,
 ) -> list[Verdict]:
-    """Verdicts with cited evidence. `options` are those of `Verifier`, which is the way to make many calls."""
+    """Verdicts with cited evidence. `options` are those of `Verifier`; keep one of those for many calls."""
     return Verifier(docs, **options).verify(claims, split, min_confidence)
 
 
@@ -86,8 +89,8 @@ def _with_relevance(spec: Spec | None) -> Retriever:
     """Only a ranker's scores can say that nothing is relevant."""
     if spec is None:
         return shipped_retriever("reranked")
-    is_ranker = (spec.get("type") if isinstance(spec, dict) else spec) == "rerank"
-    return Retriever.create(spec if is_ranker else {"type": "rerank", "candidates": spec})
+    retriever = Retriever.create(spec)
+    return retriever if retriever.is_ranker else Retriever.create({"type": "rerank", "candidates": spec})
 
 
 def _as_claim(claim: ClaimInput, position: int) -> Claim:

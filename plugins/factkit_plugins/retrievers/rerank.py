@@ -45,8 +45,11 @@ class Rerank(Retriever):
             Query(query.claim, tuple(hit.evidence for hit in hits))
             for query, hits in zip(queries, found, strict=True)
         ]
-        scores = self._score(filled) if any(found) else [[] for _ in queries]
+        scores = self.relevance(filled)
         return [self._best(query, values, index) for query, values in zip(filled, scores, strict=True)]
+
+    def relevance(self, queries: Sequence[Query]) -> list[list[float]]:
+        return self._score(queries) if any(query.evidence for query in queries) else [[] for _ in queries]
 
     def _best(self, query: Query, scores: list[float], index: Index) -> list[Hit]:
         named = mentioned_names(query.claim, index) if self.title_boost != 1 else []
