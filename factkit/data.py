@@ -161,5 +161,5 @@ def cite(evidence: Evidence, relevance: float | None = None, stance: str | None 
     )
     for key in ("source", "start", "end", "page"):
         if (value := getattr(evidence, key)) is not None:
-            citation[key] = value  # type: ignore[literal-required]
+            citation[key] = value
     return citation

@@ -89,8 +89,7 @@ def _parse(text: str, name: str, first_line: int) -> Any:
 def read_rows(path: Path, delimiter: str = ",", quoted: bool = True) -> Iterator[tuple[str, list[str]]]:
     """Each row of a delimited file that is not blank, with its place for `located`."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    rows = csv.reader(read_lines(path), delimiter=delimiter, quoting=quoting, strict=True)
+    rows = csv.reader(read_lines(path), delimiter=delimiter, quotechar='"' if quoted else None, strict=True)
     line = 1
     try:
         for row in rows:

@@ -127,7 +127,8 @@ def _stamps(files: list[Path], reader: Reader) -> dict[str, str]:
 
 
 def _corpus_files(paths: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
-    files, other = [], []
+    files: list[Path] = []
+    other: list[Path] = []
     for path in paths:
         if not path.exists():
             raise FactkitError(f"no such file or folder: {path}")

@@ -95,7 +95,8 @@ class EvidenceFinder:
         """
         evidence = list(example.evidence or ())
         if example.gold and not covers_gold(example, (item.id for item in evidence)):
-            group = dict.fromkeys(map(nfc, min(example.gold, key=len)))
+            shortest = min(example.gold, key=len)
+            group = dict.fromkeys(map(nfc, shortest))
             gold = [item for item in map(self.index.sentence, group) if item]
             others = [item for item in evidence if item not in gold]
             evidence = (gold + others)[: max(len(evidence), len(gold))]
