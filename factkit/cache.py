@@ -4,8 +4,11 @@ import hashlib
 import json
 import os
 import sqlite3
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -23,6 +26,18 @@ def cache_folder(name: str) -> Path:
 def digest(*parts: object) -> str:
     """A stable key for JSON values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+@cache
+def code_digest(component: type) -> str:
+    """Changes with factkit's version, or the source of the class's file or, in a package, of its folder."""
+    module = sys.modules.get(component.__module__)
+    files = []
+    if file := getattr(module, "__file__", None):  # A class typed into a notebook has none.
+        files = (
+            sorted(Path(file).parent.rglob("*.py")) if getattr(module, "__package__", "") else [Path(file)]
+        )
+    return digest(version("factkit"), component.__qualname__, [file.read_bytes() for file in files])
 
 
 @contextmanager

@@ -6,11 +6,7 @@ from torch.nn.functional import layer_norm, normalize
 
 from factkit.config.schema import CoherenceConfig
 from factkit.interfaces.encoder import Encoding
-
-
-def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
-    """A softmax over the last axis, among the places where `mask` is True."""
-    return scores.masked_fill(~mask, -torch.inf).softmax(-1)
+from factkit.masking import masked_softmax
 
 
 class CoAttention(nn.Module):
@@ -46,7 +42,7 @@ class TopicSelfAttention(nn.Module):
 
 
 class Coherence(nn.Module):
-    """Gives the evidence capsules u_i = [a_i; s_i]. A switch that is off leaves uniform weights or identity."""
+    """The evidence capsules u_i = [a_i; s_i]. A switch that is off gives uniform weights or identity."""
 
     P: Tensor
 

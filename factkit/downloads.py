@@ -1,12 +1,13 @@
 """Where a config's data is: on disk, to be downloaded, or to be requested from its owners."""
 
 import logging
+import os
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 from urllib.parse import urlparse
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from factkit.cache import cache_folder
 from factkit.errors import FactkitError
@@ -26,7 +27,15 @@ class Unavailable:
     how_to_get: str
 
 
-Location = str | Download | Unavailable
+def _absolute_if_present(text: str) -> str:
+    path = os.path.expanduser(text)  # noqa: PTH111 (pathlib's raises on an unknown user)
+    return str(Path(path).absolute()) if text and Path(path).exists() else text
+
+
+NameOrPath = Annotated[str, AfterValidator(_absolute_if_present)]
+"""An option that may be a local path. A run stores it absolute, and so finds it from any folder."""
+
+Location = NameOrPath | Download | Unavailable
 
 
 def fetch(location: Location) -> Path:

@@ -54,6 +54,13 @@ def open_engine(folder: Path) -> tantivy.Index:
     return engine
 
 
+def open_searcher(folder: Path) -> tantivy.Searcher:
+    try:
+        return tantivy.Index.open(str(folder)).searcher()
+    except ValueError as error:
+        raise FactkitError(f"the index {folder} is damaged ({error}); delete it and index again") from error
+
+
 def to_entry(evidence: Evidence, file: str) -> tantivy.Document:
     entry = tantivy.Document(
         text=evidence.passage,
@@ -99,12 +106,7 @@ class Index:
             "sentences": sum(file["sentences"] for file in files),
         }
         self.fingerprint = digest(manifest)
-        try:
-            self._searcher = tantivy.Index.open(str(folder)).searcher()
-        except ValueError as error:
-            raise FactkitError(
-                f"the index {folder} is damaged ({error}); delete it and index again"
-            ) from error
+        self._searcher = open_searcher(self.folder)
 
     def search(
         self,

@@ -3,16 +3,16 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import tantivy
 
-from factkit.cache import cache_folder, digest, sole_writer
+from factkit.cache import cache_folder, code_digest, digest, sole_writer
 from factkit.errors import FactkitError
 from factkit.files import write_json
-from factkit.index import FORMAT_VERSION, MANIFEST, Index, open_engine, read_manifest, to_entry
+from factkit.index import FORMAT_VERSION, MANIFEST, Index, open_engine, open_searcher, read_manifest, to_entry
 from factkit.interfaces.reader import Reader
 from factkit.progress import track
 
@@ -21,12 +21,14 @@ Sources = str | Path | Sequence[str | Path]
 _WRITER_BYTES = 256_000_000
 
 
-def open_corpus(sources: Sources, reader: Reader | None = None, skip_unreadable: bool = False) -> Index:
+def open_corpus(
+    sources: Sources, reader: Reader | None = None, skip_unreadable: bool = False, exclude: Sources = ()
+) -> Index:
     """An existing index, or an index of these files that is kept in the cache."""
     paths = _paths(sources)
     if len(paths) == 1 and (paths[0] / MANIFEST).exists():
         return Index(paths[0])
-    return build_index(paths, None, reader, skip_unreadable)
+    return build_index(paths, None, reader, skip_unreadable, exclude)
 
 
 def build_index(
@@ -34,14 +36,19 @@ def build_index(
     folder: str | Path | None = None,
     reader: Reader | None = None,
     skip_unreadable: bool = True,
+    exclude: Sources = (),
 ) -> Index:
     """Make `folder` an index of exactly these files and folders, reading only the files that changed."""
     paths = _paths(sources)
     reader = reader or Reader.create("jsonl")
     # Citations repeat a path as it was typed, so its spelling is part of the key.
-    key = digest([(path, path.resolve()) for path in paths], type(reader).__qualname__)
+    key = digest([(path, path.resolve()) for path in paths], type(reader).__qualname__, reader.spec)
     folder = cache_folder("indexes") / key if folder is None else Path(folder)
-    files = _corpus_files(paths, reader.corpus_suffixes)
+    excluded = {path.resolve() for path in _paths(exclude)}
+    files = [file for file in _corpus_files(paths, reader.corpus_suffixes) if file.resolve() not in excluded]
+    nothing = FactkitError(f"no sentences found in {', '.join(map(str, paths))}")
+    if not files:
+        raise nothing
     with sole_writer(folder, wait=True):
         manifest = _open_manifest(folder)
         known: dict[str, Any] = manifest["files"]
@@ -65,7 +72,7 @@ def build_index(
             )
         index = Index(folder)
     if not index.summary["sentences"]:
-        raise FactkitError(f"no sentences found in {', '.join(map(str, paths))}")
+        raise nothing
     return index
 
 
@@ -104,7 +111,10 @@ def _add_file(writer: tantivy.IndexWriter, file: Path, reader: Reader) -> dict[s
 
 def _open_manifest(folder: Path) -> dict[str, Any]:
     if (folder / MANIFEST).exists():
-        return read_manifest(folder)
+        manifest = read_manifest(folder)
+        if any(manifest["files"].values()):
+            open_searcher(folder)  # Updating a damaged index would hide that it has lost sentences.
+        return manifest
     if folder.is_file() or any(path.suffix != ".partial" for path in folder.glob("*")):
         raise FactkitError(f"{folder} exists and is not an index; choose a new folder")
     folder.mkdir(parents=True, exist_ok=True)
@@ -119,7 +129,7 @@ def _paths(sources: Sources) -> list[Path]:
 
 def _stamps(files: list[Path], reader: Reader) -> dict[str, str]:
     """What changes when a file, or the way it is read, may have changed."""
-    reading = (type(reader).__qualname__, version("factkit"))
+    reading = (reader.spec, code_digest(type(reader)))
     return {
         str(file): digest(file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, reading)
         for file, status in zip(files, map(Path.stat, files), strict=True)
@@ -144,11 +154,15 @@ def _corpus_files(paths: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    for root, folders, names in os.walk(folder, onerror=lambda error: log.warning("Skipped: %s", error)):
-        if MANIFEST in names:  # An index kept beside its documents.
+    seen = set()
+    skip = partial(log.warning, "Skipped: %s")
+    for root, folders, names in os.walk(folder, onerror=skip, followlinks=True):
+        is_loop = Path(root).resolve() in seen
+        seen.add(Path(root).resolve())
+        if is_loop or MANIFEST in names:  # An index may be kept beside its documents.
             folders.clear()
             continue
-        folders[:] = [name for name in folders if not _is_hidden(name)]
+        folders[:] = sorted(name for name in folders if not _is_hidden(name))
         yield from (Path(root, name) for name in names if not _is_hidden(name))
 
 

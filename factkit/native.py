@@ -16,7 +16,7 @@ def parse_example(record: Mapping[str, Any], position: int, task: Task) -> Examp
         evidence = tuple(_evidence(item, number) for number, item in enumerate(as_list(evidence, "evidence")))
     label = record.get("label")
     return Example(
-        id=str(position) if record.get("id") is None else as_id(record["id"]),
+        id=id_of(record, position),
         claim=claim_of(record),
         evidence=evidence,
         label=None if label in (None, "") else task.label(label),
@@ -29,6 +29,10 @@ def parse_example(record: Mapping[str, Any], position: int, task: Task) -> Examp
             as_text(choice, "choices") for choice in as_list(record.get("choices") or [], "choices")
         ),
     )
+
+
+def id_of(record: Mapping[str, Any], position: int) -> str:
+    return str(position) if record.get("id") in (None, "") else as_id(record["id"])
 
 
 def claim_of(record: Mapping[str, Any]) -> str:
@@ -73,5 +77,5 @@ def _evidence(item: object, position: int) -> Evidence:
     return Evidence(
         text=as_text(item["text"], "text"),
         title=as_text(item.get("title") or "", "title"),
-        id=str(position) if item.get("id") is None else as_id(item["id"]),
+        id=id_of(item, position),
     )

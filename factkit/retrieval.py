@@ -8,7 +8,7 @@ from functools import cached_property
 from random import Random
 
 from factkit.cache import Store, digest
-from factkit.config.jsonnet import evaluate
+from factkit.config.jsonnet import SHIPPED, evaluate
 from factkit.data import Example, Hit, Query, nfc
 from factkit.downloads import Location, fetch
 from factkit.errors import FactkitError
@@ -25,7 +25,7 @@ _QUERIES_AT_ONCE = 32
 
 def shipped_retriever(name: str) -> Retriever:
     """A pipeline of lib/retrieval.libsonnet, for a corpus that no run has chosen one for."""
-    return Retriever.create(evaluate(f"(import 'lib/retrieval.libsonnet').{name}()", name))
+    return Retriever.create(evaluate(f"(import 'lib/retrieval.libsonnet').{name}()", str(SHIPPED / name)))
 
 
 def retrieve_cached(retriever: Retriever, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
@@ -55,6 +55,7 @@ class EvidenceFinder:
         self.corpus = corpus
         self.retriever = retriever
         self.reader = reader
+        self._has_warned = False
 
     @cached_property
     def index(self) -> Index:
@@ -71,6 +72,12 @@ class EvidenceFinder:
         """Retrieve evidence for the examples that came without."""
         queries = [example.query for example in examples if self.searches(example)]
         if not queries:
+            if not self._has_warned and any(example.evidence is None for example in examples):
+                self._has_warned = True
+                log.warning(
+                    "Claims without evidence are judged alone, since there is no corpus to search; "
+                    "give one with --corpus or data.corpus"
+                )
             return list(examples)
         found = retrieve_cached(self.retriever or Retriever.create("bm25"), queries, self.index)
         if empty := sum(not hits for hits in found):

@@ -56,9 +56,10 @@ class Run:
     @cached_property
     def finder(self) -> EvidenceFinder:
         corpus: Any = Location | None
+        retriever = Retriever.create(self._retriever) if self._retriever else self._own(Retriever)
         return EvidenceFinder(
             corpus=str(self._corpus) if self._corpus else build(corpus, self.config["data"].get("corpus")),
-            retriever=Retriever.create(self._retriever) if self._retriever else self._own(Retriever),
+            retriever=retriever and retriever.to(self.model.temperature.device.type),
             reader=self.reader if self._corpus and self._reader else self._own(Reader),
         )
 

@@ -36,7 +36,8 @@ class RunFolder:
 
     @property
     def is_started(self) -> bool:
-        return self.manifest.is_file()
+        """Other tools write a run.json too, and their folders must not be taken for ours."""
+        return self.manifest.is_file() and b'"format_version"' in self.manifest.read_bytes()
 
     @property
     def is_finished(self) -> bool:

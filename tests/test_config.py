@@ -114,3 +114,26 @@ def test_help_and_list_import_neither_torch_nor_plugins(arguments):
     )
     assert result.returncode == 0 and b"click" in result.stderr
     assert b"torch" not in result.stderr and b"factkit_plugins" not in result.stderr
+
+
+def test_set_reaches_into_a_list_that_is_only_a_default():
+    assert factkit.check("demo", ["model.aggregator.margins.0=0.8"])["model"]["aggregator"]["margins"] == [
+        0.8,
+        0.1,
+    ]
+
+
+def test_keys_are_checked_against_each_other():
+    settings = ["trainer.class_weights={SUPORTS: 2}", "trainer.monitor=acuracy", "model.max_evidence=2"]
+    with pytest.raises(ConfigError, match=r"(?s)'SUPPORTS'.*data\.add_gold.*'accuracy'"):
+        factkit.check("fever-cpu", settings)
+
+
+def test_local_paths_are_stored_absolute_and_names_stay(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ranker").mkdir()
+    for given, stored in (("ranker", str(tmp_path / "ranker")), ("owner/ranker", "owner/ranker")):
+        assert (
+            factkit.check("fever-tarsa", {"data.retriever.model": given})["data"]["retriever"]["model"]
+            == stored
+        )

@@ -220,3 +220,9 @@ def test_a_bad_download_is_not_kept(served, cache_folder, name, cause):
     with pytest.raises(FactkitError, match=cause):
         fetch(Download(f"{served}/{name}", "0" * 64))
     assert not list((cache_folder / "downloads" / ("0" * 16)).glob("*"))
+
+
+def test_of_many_kernel_gat_candidates_the_best_five_are_kept(tmp_path):
+    record = {"claim": "c", "evidence": [[page, 0, "text", score] for score, page in enumerate("ABCDEFG")]}
+    [example] = Reader.create("fever").read(write_jsonl(tmp_path / "a.jsonl", [record]))
+    assert [item.title for item in example.evidence] == list("CDEFG")

@@ -1,5 +1,6 @@
 import pytest
 
+import factkit
 from factkit import FactkitError, Index, build_index
 from factkit.indexing import open_corpus
 from factkit_plugins.readers.jsonl import JsonlReader
@@ -108,3 +109,30 @@ def test_a_folder_that_is_no_index_is_refused_and_untouched(docs):
 def test_an_index_among_its_documents_is_not_indexed(docs):
     first = texts(build_index(docs, docs / "index"))
     assert texts(build_index(docs, docs / "index")) == first
+
+
+def test_a_source_with_no_files_leaves_the_index_as_it_was(tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "a.txt").write_text("The lamp is red.")
+    factkit.build_index(tmp_path / "a.txt", tmp_path / "index")
+    with pytest.raises(FactkitError, match="no sentences"):
+        factkit.build_index(tmp_path / "empty", tmp_path / "index")
+    assert len(factkit.Index(tmp_path / "index").sentences()) == 1
+
+
+def test_linked_folders_are_read_once(tmp_path):
+    for name in ("docs", "other"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.txt").write_text(f"This is in {name}.")
+    (tmp_path / "docs/linked").symlink_to(tmp_path / "other")
+    (tmp_path / "other/loop").symlink_to(tmp_path / "docs")
+    assert factkit.build_index(tmp_path / "docs", tmp_path / "index").summary["sentences"] == 2
+
+
+def test_a_damaged_index_is_not_updated(tmp_path):
+    (file := tmp_path / "a.txt").write_text("The lamp is red.")
+    factkit.build_index(file, tmp_path / "index")
+    (tmp_path / "index/meta.json").unlink()
+    file.write_text("The lamp is old and blue.")
+    with pytest.raises(FactkitError, match="damaged"):
+        factkit.build_index(file, tmp_path / "index")

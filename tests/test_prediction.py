@@ -132,3 +132,10 @@ def test_sentences_past_max_evidence_are_cited_but_not_read(tiny_config, tmp_pat
     whole, cut = run.predict([RECORDS[2], RECORDS[2] | {"evidence": RECORDS[2]["evidence"][:1]}])
     assert probabilities([whole]) == approx(probabilities([cut]), abs=1e-5)
     assert [item["stance"] is None for item in whole["evidence"]] == [False, True, True]
+
+
+def test_a_claim_with_nothing_to_search_is_flagged(tiny_run, cli, tmp_path):
+    result = cli(
+        "predict", tiny_run.path, write_jsonl(tmp_path / "bare.jsonl", [{"claim": "The lamp is red."}] * 40)
+    )
+    assert result.stderr.count("no corpus to search") == 1 and len(result.stdout.splitlines()) == 40

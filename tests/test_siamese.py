@@ -12,10 +12,11 @@ from torch import nn
 
 import factkit
 from factkit import Encoding, Evidence, FactkitError, Row
+from factkit.masking import masked_mean
 from factkit_plugins.encoders import word_vectors
 from factkit_plugins.encoders.implication import Implication
 from factkit_plugins.encoders.siamese import SiameseEncoder
-from factkit_plugins.encoders.towers import AttentionPool, Layer, mean_pool
+from factkit_plugins.encoders.towers import AttentionPool, Layer
 from factkit_plugins.encoders.word_vectors import read_vectors
 from factkit_plugins.readers.arct import ArctReader
 
@@ -70,7 +71,7 @@ def test_the_auxiliary_loss_sums_three_logistic_losses():
 def test_pooling():
     states = torch.tensor([[0.0], [1], [50]]).expand(2, 3, 1)
     mask = torch.tensor([[True, True, False], [False] * 3])
-    assert mean_pool(states, mask).tolist() == [[0.5], [0]]
+    assert masked_mean(states, mask).tolist() == [[0.5], [0]]
     pool = AttentionPool(1, 1)
     pool.query.load_state_dict({"weight": torch.ones(1, 1), "bias": torch.zeros(1)})
     assert pool(states, mask, [torch.full((2, 1), math.log(3))]).flatten().tolist() == pytest.approx(

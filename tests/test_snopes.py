@@ -84,3 +84,14 @@ def test_both_f1_definitions():
 def test_the_real_layout(data_folder):
     examples = list(Reader.create("snopes").read_labelled(data_folder / "snopes/snopes.dev.jsonl"))
     assert len(examples) == 445 and all(example.documents for example in examples)
+
+
+def test_other_verdicts_in_json_lines_are_dropped_and_counted(tmp_path, caplog):
+    file = write_jsonl(
+        tmp_path / "a.jsonl", [{"claim": "c", "label": label} for label in ("scam", "Mixture", "REFUTES")]
+    )
+    assert [example.label for example in Reader.create("snopes").read_labelled(file)] == [
+        "NOT ENOUGH INFO",
+        "REFUTES",
+    ]
+    assert "scam 1" in caplog.text

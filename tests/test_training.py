@@ -95,6 +95,7 @@ def test_a_finished_run_is_never_overwritten_unasked(train, tiny_run):
 
 def test_a_folder_that_is_foreign_or_in_use_is_refused(train, tmp_path):
     write_jsonl(tmp_path / "mine" / "config.json", [{}])
+    write_jsonl(tmp_path / "mine" / "run.json", [{}])
     with pytest.raises(FactkitError, match="is not a run"):
         train("mine", overwrite=True)
     with sole_writer(tmp_path / "busy"), pytest.raises(FactkitError, match="another process"):
@@ -146,10 +147,12 @@ def test_class_weights_tilt_the_verdicts(train, label):
 def test_early_stopping_keeps_the_best_epoch(train, monkeypatch):
     settings = {"trainer.schedule": "constant", "trainer.warmup": 0, "trainer.monitor": "macro_f1"}
     two_epochs = train("two", settings | {"trainer.epochs": 2, "data.dev": None})
-    scores = iter(
-        [0.0, 0.2, 0.6, 0.5, 0.6, 0.6]
-    )  # The check of the metric's name, four epochs, and the report.
-    monkeypatch.setattr(factkit.Reader, "metrics", lambda *_: {"macro_f1": next(scores)})
+    scores = iter([0.2, 0.6, 0.5, 0.6, 0.6])  # Four epochs, and the report.
+    monkeypatch.setattr(
+        factkit.Reader,
+        "metrics",
+        lambda _, examples, predictions: {"macro_f1": next(scores) if predictions[0]["evidence"] else 0.0},
+    )
     stopped = train("stopped", settings | {"trainer.epochs": 9, "trainer.patience": 2})
     assert (len(history(stopped)), stopped.metrics["train"]["kept_epoch"]) == (4, 2)
     assert weights(stopped)["aggregator.W.weight"].equal(weights(two_epochs)["aggregator.W.weight"])
@@ -191,3 +194,8 @@ def test_calibration_brings_confidence_to_accuracy():
     examples = [example] * 700 + [replace(example, label="no")] * 300
     temperature = fit_temperature(examples, [prediction] * 1000)
     assert with_temperature(prediction, temperature)["probabilities"]["yes"] == approx(0.7, abs=0.002)
+
+
+def test_hops_still_learn_over_a_frozen_backbone(train):
+    merge = weights(train("run", {"trainer.pretrained_lr": 0}))["encoder.hop_layers.0.merge.weight"]
+    assert merge[:, merge.shape[0] :].any()

@@ -146,6 +146,7 @@ def test_the_exit_status_as_a_gate(verify, monkeypatch, sentences, statuses):
         (["claim"], "--docs PATH"),
         (["--docs", HANDBOOK], "no claims"),
         ([" ", "--docs", HANDBOOK], "claim 1: the claim is empty"),
+        (["claim", "--docs", HANDBOOK / "returns.md", HANDBOOK / "shop.html"], "is a file, not a claim"),
         (["claim", "--index", HANDBOOK], "is not an index"),
     ],
 )
@@ -159,3 +160,18 @@ def test_any_run_with_the_three_verdicts_can_be_the_model(tiny_run, tiny_backbon
     assert sum(result["probabilities"].values()) == pytest.approx(1)
     with pytest.raises(FactkitError, match="gives no verdicts"):
         factkit.verify("claim", HANDBOOK, **models | {"model": factkit.load(tiny_backbone, reader="arct")})
+
+
+def test_the_claims_and_the_report_are_never_evidence(verify, tmp_path):
+    (tmp_path / "facts.txt").write_text("The lamp is old.")
+    (claims := tmp_path / "claims.txt").write_text("The lamp is red.")
+    for _ in range(2):
+        result = verify("--claims", claims, "--docs", tmp_path, "--html", tmp_path / "report.html", "--json")
+        assert [item["text"] for item in json.loads(result.stdout)[0]["evidence"]] == ["The lamp is old."]
+
+
+def test_a_title_boost_does_not_raise_relevance(models, tmp_path):
+    (tmp_path / "lamp.txt").write_text("It is old.")
+    boosted = models | {"retriever": models["retriever"] | {"title_boost": 1000}}
+    [plain] = factkit.verify("The Lamp is red.", tmp_path, **models)
+    assert plain["evidence"] and factkit.verify("The Lamp is red.", tmp_path, **boosted) == [plain]

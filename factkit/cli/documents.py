@@ -1,5 +1,6 @@
 """Commands that search documents and check claims against them."""
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -145,12 +146,14 @@ def verify(
         raise FactkitError("say what to check against, with --docs PATH or --index INDEX")
     if html and not html.parent.is_dir():
         raise FactkitError(f"--html: the folder {html.parent} does not exist")
+    if paths := list(filter(os.path.isfile, texts)):
+        raise FactkitError(f"{paths[0]} is a file, not a claim; put --docs or --claims before each file")
     claims = _gather_claims(texts, claims_file, split)
 
     from factkit.verification.report import render_report
     from factkit.verification.terminal import print_verdicts
 
-    verifier = factkit.Verifier(**verifier_arguments)
+    verifier = factkit.Verifier(**verifier_arguments, exclude=[path for path in (claims_file, html) if path])
     verdicts = verifier.verify(claims, split, min_confidence)
     if as_json:
         print_json(verdicts)

@@ -162,7 +162,8 @@ class _Builder:
         for annotation in alternatives:
             try:
                 # Strict JSON mode turns a list into a tuple, but never "3" or true into a number.
-                return TypeAdapter(annotation).validate_json(json.dumps(value), strict=True), value
+                checked = TypeAdapter(annotation).validate_json(json.dumps(value), strict=True)
+                return checked, checked if isinstance(checked, str) else value
             except ValidationError as error:
                 failures.append(error.errors())
             except PydanticUserError:

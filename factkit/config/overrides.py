@@ -1,7 +1,7 @@
 """`--set a.b=VALUE`."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from factkit.config.jsonnet import evaluate
@@ -19,9 +19,15 @@ def parse_value(text: str) -> Any:
         return evaluate(text, "the value") if text.startswith(("{", "[", "'")) else text
 
 
-def apply_overrides(config: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+def apply_overrides(
+    config: dict[str, Any],
+    overrides: Overrides,
+    with_defaults: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+) -> dict[str, Any]:
     pairs = overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides)
     for path, value in pairs:
+        if any(key.isdecimal() for key in path.split(".")):  # The list may exist only as a default.
+            config = with_defaults(config)
         config = _replace(config, path.split("."), value, path)
     return config
 

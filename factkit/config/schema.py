@@ -12,8 +12,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from factkit.config.jsonnet import evaluate_file, find_config
 from factkit.config.options import build_and_fill
 from factkit.config.overrides import Overrides, apply_overrides
+from factkit.data import Example, Prediction
 from factkit.downloads import Location
-from factkit.errors import FactkitError
+from factkit.errors import ConfigError, FactkitError, suggest
 from factkit.interfaces.aggregator import Aggregator
 from factkit.interfaces.augmenter import Augmenter
 from factkit.interfaces.encoder import Encoder
@@ -97,7 +98,57 @@ def read_config(
     raw = dict(source) if isinstance(source, Mapping) else evaluate_file(find_config(source), variables)
     if not isinstance(raw, dict):
         raise FactkitError(f"{source}: a config is an object with the keys data, model and trainer")
-    return build_and_fill(Config, json.loads(json.dumps(apply_overrides(raw, overrides), default=os.fspath)))
+    changed = apply_overrides(raw, overrides, _with_defaults)
+    config, filled = _build(changed)
+    if problems := _inconsistencies(config):
+        raise ConfigError(problems)
+    return config, filled
+
+
+def _build(raw: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
+    return build_and_fill(Config, json.loads(json.dumps(raw, default=os.fspath)))
+
+
+def _with_defaults(raw: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return _build(raw)[1]
+    except ConfigError:
+        return raw  # Its problems are reported once all overrides are in.
+
+
+def _inconsistencies(config: Config) -> list[str]:
+    """Problems between keys that are each valid."""
+    labels, weights = config.data.reader.task.labels, config.trainer.class_weights
+    problems = [
+        f"trainer.class_weights.{label}: unknown label; {suggest(label, labels)}"
+        for label in (weights if isinstance(weights, dict) else ())
+        if label not in labels
+    ]
+    if config.data.add_gold and config.model.max_evidence:
+        problems.append("data.add_gold: it shuffles the evidence, so model.max_evidence would cut at random")
+    if config.trainer.monitor != "accuracy":
+        problems += monitor_problems(
+            config, [Example(label, "claim", label=label, gold=(("a:0",),)) for label in labels]
+        )
+    return problems
+
+
+def monitor_problems(config: Config, examples: list[Example]) -> list[str]:
+    """Score constant guesses, to learn whether the reader gives the monitored figure for these examples."""
+    labels = config.data.reader.task.labels
+    uniform = dict.fromkeys(labels, 1 / len(labels))
+    guesses = [
+        Prediction(id=example.id, claim=example.claim, label=labels[0], probabilities=uniform, evidence=[])
+        for example in examples
+    ]
+    known = [
+        name
+        for name, value in config.data.reader.metrics(examples, guesses).items()
+        if isinstance(value, float)
+    ]
+    if config.trainer.monitor in known:
+        return []
+    return [f"trainer.monitor: unknown metric; {suggest(config.trainer.monitor, known)}"]
 
 
 def check(

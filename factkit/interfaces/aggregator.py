@@ -41,5 +41,5 @@ class Aggregator(Component, nn.Module, ABC):
         return scores.softmax(-1)
 
     def start_from(self, weight: Tensor, bias: Tensor) -> bool:
-        """Take a pretrained classifier of nodes as the starting point, if possible, and say whether it was."""
+        """Take a pretrained classifier of nodes as the starting point if possible, and say whether it was."""
         return False

@@ -51,7 +51,7 @@ class Encoder(Component, nn.Module, ABC):
         """Encode a batch of the items that `prepare` gave."""
 
     def loss(self, encoding: Encoding, targets: Tensor) -> Tensor | None:
-        """An auxiliary loss. `targets` [R] is each row's class; in multiple choice, 1 for the right choice."""
+        """An auxiliary loss. `targets` [R] is each row's class; in multiple choice, 1 for the right one."""
         return None
 
     def pretrained_parameters(self) -> Iterator[nn.Parameter]:

@@ -1,9 +1,8 @@
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import Self
 
-from factkit.cache import digest
+from factkit.cache import code_digest, digest
 from factkit.data import Hit, Query
 from factkit.index import Index
 from factkit.registry import REGISTRIES, Component
@@ -13,13 +12,14 @@ class Retriever(Component, ABC):
     """Finds evidence in an index. An option annotated `Retriever` takes another retriever's config."""
 
     registry = REGISTRIES["retriever"]
+    device: str = "auto"
 
     @abstractmethod
     def retrieve(self, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
         """For each query its sentences, best first, from `query.documents` alone if those are set."""
 
     def relevance(self, queries: Sequence[Query]) -> list[list[float]]:
-        """For a ranker: how relevant each query's own sentences are, from 0 to 1, as its hits' scores are."""
+        """For a ranker: how relevant each query's own sentences are, from 0 to 1."""
         raise NotImplementedError
 
     @property
@@ -31,12 +31,15 @@ class Retriever(Component, ABC):
 
         Extend it with anything else that changes the results, such as a model file.
         """
-        source = type(self).__qualname__
-        with suppress(OSError, TypeError):  # A class typed into a notebook has no source file.
-            source = inspect.getsource(inspect.getmodule(type(self)) or type(self))
-        members = [
-            item for value in vars(self).values() for item in (value if isinstance(value, list) else [value])
-        ]
-        return digest(
-            self.spec, source, [item.fingerprint() for item in members if isinstance(item, Retriever)]
-        )
+        return digest(self.spec, code_digest(type(self)), [part.fingerprint() for part in self._parts()])
+
+    def to(self, device: str) -> Self:
+        """Say where this retriever, and those inside it, should load any model."""
+        self.device = device
+        for part in self._parts():
+            part.to(device)
+        return self
+
+    def _parts(self) -> list["Retriever"]:
+        values = (value if isinstance(value, list) else [value] for value in vars(self).values())
+        return [item for items in values for item in items if isinstance(item, Retriever)]

@@ -18,7 +18,7 @@ class TopicEncoder(Component, ABC):
 
     @abstractmethod
     def transform(self, texts: Sequence[str]) -> np.ndarray:
-        """Topic mixtures [n, K]. Each row sums to 1, for empty text too, and depends on its own text alone."""
+        """Topic mixtures [n, K]. Each row sums to 1, even for empty text, and depends on its text alone."""
 
     @abstractmethod
     def topic_words(self) -> np.ndarray:

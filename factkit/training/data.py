@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from factkit.config.schema import Config
-from factkit.data import Example, Prediction
+from factkit.config.schema import Config, monitor_problems
+from factkit.data import Example
 from factkit.downloads import fetch
-from factkit.errors import ConfigError, suggest
-from factkit.interfaces.reader import Reader
+from factkit.errors import ConfigError
 from factkit.progress import track
 from factkit.retrieval import EvidenceFinder
 from factkit.splits import read_split
@@ -34,17 +33,14 @@ def load_splits(config: Config) -> dict[str, Split]:
             cap = trainer.max_examples if name == "train" else trainer.max_eval_examples
             read[name] = _sample(examples, cap, config.seed if name == "train" else 0)
             log.info("%s: %d of the %d examples in %s", name, len(read[name]), len(examples), path)
-    _check_against_task(config, read.get("dev"))
+    if "dev" in read and (problems := monitor_problems(config, read["dev"])):  # Some metrics need gold.
+        raise ConfigError(problems)
 
-    finder = EvidenceFinder(data.corpus, data.retriever, data.reader)
+    finder = EvidenceFinder(data.corpus, data.retriever and data.retriever.to(trainer.device), data.reader)
     splits = {
         name: Split(finder.attach(examples), finder.describe(examples)) for name, examples in read.items()
     }
     train, provenance = splits["train"].examples, splits["train"].provenance
-    if provenance["evidence"] == "none":
-        log.warning(
-            "The training claims have no evidence and data.corpus is not set: the model sees claims alone"
-        )
     if data.add_gold:
         train = [finder.add_gold(example, Random(f"{config.seed} {example.id}")) for example in train]
         provenance = provenance | {"evidence": "gold-injected"}
@@ -72,32 +68,3 @@ def _sample(examples: list[Example], cap: int | None, seed: int) -> list[Example
     # A prefix of one shuffle: a larger cap keeps the smaller one's examples, and their cached work.
     order = Random(seed).sample(range(len(examples)), len(examples))
     return [examples[position] for position in sorted(order[:cap])]
-
-
-def _check_against_task(config: Config, dev: list[Example] | None) -> None:
-    labels, weights = config.data.reader.task.labels, config.trainer.class_weights
-    problems = [
-        f"trainer.class_weights.{label}: unknown label; {suggest(label, labels)}"
-        for label in (weights if isinstance(weights, dict) else ())
-        if label not in labels
-    ]
-    if dev and config.trainer.monitor not in (known := _metric_names(config.data.reader, dev)):
-        problems.append(f"trainer.monitor: unknown metric; {suggest(config.trainer.monitor, known)}")
-    if problems:
-        raise ConfigError(problems)
-
-
-def _metric_names(reader: Reader, examples: list[Example]) -> list[str]:
-    """Score constant guesses, to learn which figures the reader gives for this file."""
-    uniform = dict.fromkeys(reader.task.labels, 1 / len(reader.task.labels))
-    guesses = [
-        Prediction(
-            id=example.id,
-            claim=example.claim,
-            label=reader.task.labels[0],
-            probabilities=uniform,
-            evidence=[],
-        )
-        for example in examples
-    ]
-    return [name for name, value in reader.metrics(examples, guesses).items() if isinstance(value, float)]

@@ -39,8 +39,6 @@ def train(
 ) -> Run:
     """Train, keep the best epoch, and write the run folder `output` (by default `runs/<config's name>`)."""
     parts, filled = read_config(config, overrides, variables)
-    if isinstance(parts.data.corpus, str):  # So that the run finds its corpus from any folder.
-        filled["data"]["corpus"] = str(Path(parts.data.corpus).expanduser().resolve())
     name = "run" if isinstance(config, Mapping) else Path(config).stem
     folder = RunFolder(Path(output or Path("runs", name)).expanduser())
     with sole_writer(folder.path):
@@ -143,11 +141,12 @@ def _build_model(config: Config, examples: Sequence[Example]) -> Model:
     model = Model(parts, task)
     if model.start_from_pretrained_head():
         log.info("Starting from the backbone's own classifier")
-    if config.trainer.pretrained_lr == 0:
+    trained_layers = config.trainer.trained_layers if config.trainer.pretrained_lr else 0
+    if trained_layers is not None:
+        model.encoder.freeze(trained_layers, config.trainer.cache_frozen)
+    if not config.trainer.pretrained_lr:
         for parameter in model.encoder.pretrained_parameters():
             parameter.requires_grad_(False)
-    elif config.trainer.trained_layers is not None:
-        model.encoder.freeze(config.trainer.trained_layers, config.trainer.cache_frozen)
     return model
 
 

@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from factkit.data import nfc
 from factkit.errors import FactkitError
 from factkit.files import located, parse_records, read_lines, read_records, read_rows
-from factkit.native import as_id, claim_of
+from factkit.native import claim_of, id_of
 from factkit.sentences import sentence_spans
 
 _Records = Iterable[tuple[str, dict[str, Any]]]
@@ -73,9 +73,7 @@ def _claims(records: _Records, name: str) -> list[Claim]:
     claims = []
     for position, (place, record) in enumerate(records, 1):
         with located(place):
-            written_id = record.get("id")
-            claim_id = str(position) if written_id in (None, "") else as_id(written_id)
-            claims.append(Claim(claim_id, claim_of(record).strip()))
+            claims.append(Claim(id_of(record, position), claim_of(record).strip()))
     if not claims:
         raise FactkitError(f"no claims in {name}")
     return claims

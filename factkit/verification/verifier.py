@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from factkit.data import VERDICTS, Evidence, Example, Query
+from factkit.data import VERDICTS, Evidence, Example, Hit, Query
 from factkit.errors import FactkitError
 from factkit.files import located
 from factkit.index import Index
 from factkit.indexing import Sources, open_corpus
 from factkit.interfaces.retriever import Retriever
-from factkit.native import as_id, claim_of
+from factkit.native import claim_of, id_of
 from factkit.progress import track
 from factkit.retrieval import shipped_retriever
 from factkit.run import Run, Spec, load
@@ -30,6 +30,7 @@ class Verifier:
         index: An index made by `factkit index`, in place of `docs`.
         model: A run or an NLI checkpoint.
         retriever: Finds the candidates, which are then reranked. A `rerank` config also chooses the ranker.
+        exclude: Files among `docs` that are no evidence, such as the claims themselves.
     """
 
     def __init__(
@@ -39,11 +40,18 @@ class Verifier:
         model: str | Path | Run = DEFAULT_MODEL,
         retriever: Spec | None = None,
         device: str = "auto",
+        exclude: Sources = (),
     ) -> None:
         if docs and index:
             raise FactkitError("give documents or an index, not both")
-        self.retriever = _with_relevance(retriever)
-        self.index = Index(index) if index else open_corpus(docs, skip_unreadable=True) if docs else None
+        self.retriever = _with_relevance(retriever).to(device)
+        self.index = (
+            Index(index)
+            if index
+            else open_corpus(docs, skip_unreadable=True, exclude=exclude)
+            if docs
+            else None
+        )
         self.run = model if isinstance(model, Run) else load(model, device=device)
         self.model_name = str(model.path or "checkpoint") if isinstance(model, Run) else str(model)
 
@@ -62,6 +70,9 @@ class Verifier:
         for claim in track(parsed, "Verifying", len(parsed)):
             # Past the retrieval cache, which would keep traces of private claims on disk.
             [hits] = self.retriever.retrieve([Query(claim.text)], self.index)
+            # A boost may order the hits, but only the ranker's own score says what is unrelated.
+            evidence = [hit.evidence for hit in hits]
+            hits = list(map(Hit, evidence, self.relevance(claim.text, evidence)))
             verdicts.append(decide(claim.id, claim.text, hits, self, min_confidence))
         return verdicts
 
@@ -98,4 +109,4 @@ def _as_claim(claim: ClaimInput, position: int) -> Claim:
         return claim
     record = claim if isinstance(claim, Mapping) else {"claim": claim}
     with located(f"claim {position}"):
-        return Claim(as_id(position if record.get("id") is None else record["id"]), claim_of(record))
+        return Claim(id_of(record, position), claim_of(record))

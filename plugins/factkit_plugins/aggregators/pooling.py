@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from factkit import Aggregation, Aggregator, Encoding
+from factkit.masking import masked_mean, masked_softmax
 
 
 class Pooling(Aggregator):
@@ -57,8 +58,7 @@ class MeanPooling(Pooling):
     """The mean of the nodes."""
 
     def pool(self, encoding: Encoding) -> tuple[Tensor, Tensor]:
-        weights = _equal_shares(encoding)
-        return (weights[..., None] * _real_nodes(encoding)).sum(1), weights
+        return masked_mean(encoding.nodes, encoding.mask), _equal_shares(encoding)
 
 
 @Aggregator.register("attention")
@@ -72,5 +72,5 @@ class AttentionPooling(Pooling):
     def pool(self, encoding: Encoding) -> tuple[Tensor, Tensor]:
         nodes = _real_nodes(encoding)
         scores = (nodes * self.query(encoding.claim)[:, None]).sum(-1) / nodes.shape[-1] ** 0.5
-        weights = scores.masked_fill(~encoding.mask, -torch.inf).softmax(-1)
+        weights = masked_softmax(scores, encoding.mask)
         return (weights[..., None] * nodes).sum(1), weights

@@ -165,12 +165,6 @@ def in_order(results: Sequence[Tensor], batches: Sequence[list[int]]) -> Tensor:
     ]
 
 
-def by_row(values: Tensor, counts: list[int]) -> tuple[Tensor, Tensor]:
-    """[pairs, D] as padded nodes [R, N, D], with their mask."""
-    mask = torch.arange(max(counts)) < torch.tensor(counts)[:, None]
-    return pad_sequence(list(values.split(counts)), batch_first=True), mask.to(values.device)
-
-
 def _transformers(classifier: bool) -> tuple[Any, Any]:
     # Imported late: it takes seconds, and checking a config does not need it.
     import transformers

@@ -6,7 +6,8 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from factkit import Encoder, Encoding, Row, Task
-from factkit_plugins.encoders.checkpoint import Checkpoint, Pair, by_row
+from factkit.masking import by_row, masked_mean
+from factkit_plugins.encoders.checkpoint import Checkpoint, Pair
 from factkit_plugins.encoders.nli_head import label_mapping
 
 
@@ -47,13 +48,16 @@ class CrossEncoder(Encoder):
     def forward(self, prepared: Sequence[list[Pair]]) -> Encoding:
         logits = self.checkpoint.logits([pair for row in prepared for pair in row])
         nodes, mask = by_row(logits, [len(row) for row in prepared])
-        return Encoding(nodes, mask, nodes.sum(1) / mask.sum(1, keepdim=True))
+        return Encoding(nodes, mask, masked_mean(nodes, mask))
 
     def pretrained_parameters(self) -> Iterator[nn.Parameter]:
         return self.checkpoint.parameters()
 
     def freeze(self, trained_layers: int, cache: bool) -> None:
-        self.checkpoint.freeze_below(trained_layers)
+        if trained_layers:
+            self.checkpoint.freeze_below(trained_layers)
+        else:  # This needs no list of layers, so it suits any architecture.
+            self.checkpoint.model.base_model.requires_grad_(False)
 
     def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:
         mapping = label_mapping(self.checkpoint.model.config, task)

@@ -9,13 +9,13 @@ import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
-from torch.nn.utils.rnn import pad_sequence
 
 from factkit import Encoder, Encoding, FactkitError, Row
 from factkit.data import nfc
 from factkit.files import read_json, write_json
+from factkit.masking import by_row, masked_mean
 from factkit_plugins.encoders.implication import Generation, Implication
-from factkit_plugins.encoders.towers import AttentionPool, Cell, Tower, mean_pool
+from factkit_plugins.encoders.towers import AttentionPool, Cell, Tower
 from factkit_plugins.encoders.word_vectors import installed_vectors, read_vectors
 
 log = logging.getLogger(__name__)
@@ -152,7 +152,7 @@ class SiameseEncoder(Encoder):
             "warrant": [row.warrant for row in prepared for _ in row.reasons],
         }
         states = {role: self._read(role, sentences[role]) for role in self.roles}
-        means = {role: mean_pool(*states[role]) for role in self.roles}
+        means = {role: masked_mean(*states[role]) for role in self.roles}
         pooled = means | {
             role: pool(*states[role], [means[other] for other in self.roles if other != role])
             for role, pool in self.pools.items()
@@ -162,11 +162,9 @@ class SiameseEncoder(Encoder):
             flat = torch.cat([c, r, (c - r).abs(), c * r], -1)
         else:
             flat = self.implication(r, pooled["warrant"], c)
-        nodes = pad_sequence(list(flat.split(counts)), batch_first=True)
-        lengths = torch.tensor(counts, device=nodes.device)
-        mask = torch.arange(nodes.shape[1], device=nodes.device) < lengths[:, None]
-        claim = means["claim"][lengths.cumsum(0) - 1].repeat(1, self.width // c.shape[-1])
-        sameness = None if self.implication is None else self.implication.sameness(mean_pool(nodes, mask))
+        nodes, mask = by_row(flat, counts)
+        claim = means["claim"][mask.sum(1).cumsum(0) - 1].repeat(1, self.width // c.shape[-1])
+        sameness = None if self.implication is None else self.implication.sameness(masked_mean(nodes, mask))
         return Encoding(nodes, mask, claim, sameness)
 
     def _read(self, role: str, sentences: list[Ids]) -> tuple[Tensor, Tensor]:

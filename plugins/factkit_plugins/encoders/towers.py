@@ -88,11 +88,6 @@ def _similar_lengths(sentences: Sequence[Sequence[int]]) -> Iterator[Sequence[Se
     yield sentences[start:]
 
 
-def mean_pool(states: Tensor, mask: Tensor) -> Tensor:
-    """The mean of [S, T, d] where `mask` [S, T] is True, and zero where it never is."""
-    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp_min(1)
-
-
 class AttentionPool(nn.Module):
     """Weighs a sentence's states by their scaled dot product with a projection of the other sentences."""
 

@@ -8,7 +8,8 @@ from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from factkit import Encoder, Encoding, FactkitError, Row, Task
-from factkit_plugins.encoders.checkpoint import Checkpoint, Pair, by_row, in_order
+from factkit.masking import by_row, masked_mean, masked_softmax
+from factkit_plugins.encoders.checkpoint import Checkpoint, Pair, in_order
 from factkit_plugins.encoders.lower_layers import FrozenLayerCache, LayerCall, run_up_to
 from factkit_plugins.encoders.nli_head import label_mapping, last_linear, pool
 
@@ -29,7 +30,7 @@ class HopAttention(nn.Module):
     def forward(self, h: Tensor, mask: Tensor) -> Tensor:
         """[R, N, D] and [R, N] give [R, N, D]."""
         scores = self.query(h) @ self.key(h).mT / h.shape[-1] ** 0.5
-        h_hat = scores.masked_fill(~mask[:, None], -torch.inf).softmax(-1) @ self.value(h)  # Eq. 2
+        h_hat = masked_softmax(scores, mask[:, None]) @ self.value(h)  # Eq. 2
         return self.merge(torch.cat([h, h_hat], -1))  # Eq. 3
 
 
@@ -112,20 +113,23 @@ class TransformerXH(Encoder):
             self._claim_mean(call, [pairs[i] for i in batch])
             for call, batch in zip(calls, batches, strict=True)
         ]
-        claim = by_row(in_order(claims, batches), counts)[0].sum(1) / mask.sum(1, keepdim=True)
+        claim = masked_mean(*by_row(in_order(claims, batches), counts))
         return Encoding(nodes, mask, claim)
 
     def _lower_layers(self, pairs: list[Pair]) -> LayerCall:
         return self.cache.run(pairs) if self.cache else run_up_to(self.checkpoint, pairs, self.first_stepped)
 
     def _claim_mean(self, call: LayerCall, pairs: list[Pair]) -> Tensor:
-        in_claim = self.checkpoint.pad([pair.tokens[2] for pair in pairs])[..., None]
-        return (call.hidden * in_claim).sum(1) / in_claim.sum(1).clamp_min(1)
+        return masked_mean(call.hidden, self.checkpoint.pad([pair.tokens[2] for pair in pairs]).bool())
 
     def pretrained_parameters(self) -> Iterator[nn.Parameter]:
         yield from self.checkpoint.parameters()
         # The merge layers carry the pretrained first token, which the rate for new weights would scramble.
-        yield from (parameter for name, parameter in self.hop_layers.named_parameters() if ".merge." in name)
+        # Over a frozen backbone that rate is the only one, and without it hops would do nothing.
+        if any(parameter.requires_grad for parameter in self.checkpoint.layers.parameters()):
+            yield from (
+                parameter for name, parameter in self.hop_layers.named_parameters() if ".merge." in name
+            )
 
     def freeze(self, trained_layers: int, cache: bool) -> None:
         depth = min(self.checkpoint.freeze_below(trained_layers), self.first_stepped)

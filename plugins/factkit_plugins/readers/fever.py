@@ -3,19 +3,28 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pydantic import PositiveInt
+
 from factkit import NOT_ENOUGH_INFO, Evidence, Example, FactkitError, Prediction, Reader
 from factkit.data import cite
 from factkit.files import located, read_records
 from factkit.metrics import SCORED_SENTENCES, evidence_metrics, label_metrics
-from factkit.native import as_id, as_list, as_text, claim_of
+from factkit.native import as_id, as_list, as_text, claim_of, id_of
 from factkit_plugins.readers.wikipedia import read_dump, sentence_id, title_of, unescape
 
 
 @Reader.register("fever")
 class FeverReader(Reader):
-    """FEVER's claim files and Wikipedia dump, and KernelGAT's files, which bring their own candidates."""
+    """FEVER's claim files and Wikipedia dump, and KernelGAT's files, which bring their own candidates.
+
+    Args:
+        candidates: Of a claim's candidates in a KernelGAT file, keep so many, by score. Null keeps all.
+    """
 
     corpus_suffixes = (".jsonl", ".jsonl.gz", ".zip")
+
+    def __init__(self, candidates: PositiveInt | None = SCORED_SENTENCES) -> None:
+        self.candidates = candidates
 
     def read(self, path: Path) -> Iterator[Example]:
         for position, (place, record) in enumerate(read_records(path), 1):
@@ -28,10 +37,10 @@ class FeverReader(Reader):
             isinstance(entry, list) and entry and isinstance(entry[0], str) for entry in entries
         )
         return Example(
-            id=as_id(record.get("id", position)),
+            id=id_of(record, position),
             claim=unescape(claim_of(record)),
             label=self.task.label(record["label"]) if record.get("label") else None,
-            evidence=_candidates(entries) if is_kernel_gat else None,
+            evidence=_candidates(entries, self.candidates) if is_kernel_gat else None,
             gold=() if is_kernel_gat else _gold_groups(entries),
         )
 
@@ -96,12 +105,14 @@ def _gold_groups(entries: list[Any]) -> tuple[tuple[str, ...], ...]:
     return tuple(dict.fromkeys(filter(None, groups)))
 
 
-def _candidates(entries: list[Any]) -> tuple[Evidence, ...]:
+def _candidates(entries: list[Any], count: int | None) -> tuple[Evidence, ...]:
     """Sorted by id and without scores, because in these files both order and score give the gold away."""
-    candidates = {}
+    scores = {}
     for entry in entries:
         if not isinstance(entry, list) or len(entry) < 3:
             raise FactkitError(f"a candidate must be [page, line, text, score], found {entry!r:.60}")
         name = sentence_id(entry[:2])
-        candidates[name] = Evidence(unescape(as_text(entry[2], "text")), title_of(entry[0]), name)
-    return tuple(candidates[name] for name in sorted(candidates))
+        candidate = Evidence(unescape(as_text(entry[2], "text")), title_of(entry[0]), name)
+        scores[candidate] = entry[3] if len(entry) > 3 and isinstance(entry[3], int | float) else 0
+    best = sorted(scores, key=lambda candidate: -scores[candidate])[:count]
+    return tuple(sorted(best, key=lambda candidate: candidate.id))

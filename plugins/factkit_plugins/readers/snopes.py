@@ -2,6 +2,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from typing import Any, Literal
 from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Evidence, Example, FactkitError, Prediction, Reader
 from factkit.files import located, read_json, read_records, read_rows
 from factkit.metrics import harmonic_mean
-from factkit.native import as_id, as_list, as_text, claim_of
+from factkit.native import as_id, as_list, as_text, claim_of, id_of
 from factkit_plugins.readers.wikipedia import sentence_id, unescape
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,6 @@ _MERGED = {
     **dict.fromkeys(["false", "mostly false"], REFUTES),
     **dict.fromkeys(["mixture", "unproven", "undetermined"], NOT_ENOUGH_INFO),
 }
-_OMITTED = {"legend", "outdated", "miscaptioned"}
 
 _COLUMNS = 13
 _ID, _URL, _CLAIM, _VERDICT, _SNIPPET, _GOLD = 0, 3, 6, 7, 9, 12
@@ -99,11 +99,13 @@ class SnopesReader(Reader):
         # `predicted_evidence` is never read: it can be the gold evidence.
         pages = record.get("predicted_pages")
         groups = (as_list(group, "evidence") for group in as_list(record.get("evidence") or [], "evidence"))
-        is_used = verdict and verdict not in _OMITTED
+        label = None
+        with suppress(FactkitError):  # Any other verdict is dropped and counted.
+            label = self.task.label(_MERGED.get(verdict, verdict))
         return Example(
-            id=as_id(record.get("id", position)),
+            id=id_of(record, position),
             claim=_clean(claim_of(record)),
-            label=self.task.label(_MERGED.get(verdict, record["label"])) if is_used else None,
+            label=label,
             gold=tuple(tuple(map(sentence_id, group)) for group in groups if group),
             documents=None if pages is None else tuple(map(as_id, as_list(pages, "predicted_pages"))),
         )

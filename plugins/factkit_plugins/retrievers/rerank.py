@@ -8,6 +8,7 @@ from pydantic import PositiveFloat, PositiveInt
 import factkit
 from factkit import Example, FactkitError, Hit, Index, Query, Retriever
 from factkit.cache import digest
+from factkit.downloads import NameOrPath
 from factkit.index import title_name
 from factkit_plugins.retrievers.mentions import mentioned_names
 
@@ -30,7 +31,7 @@ class Rerank(Retriever):
     def __init__(
         self,
         candidates: Retriever | None = None,
-        model: str = "cross-encoder/ms-marco-MiniLM-L6-v2",
+        model: NameOrPath = "cross-encoder/ms-marco-MiniLM-L6-v2",
         top_k: PositiveInt = 5,
         title_boost: PositiveFloat = 1.0,
     ) -> None:
@@ -61,20 +62,24 @@ class Rerank(Retriever):
 
     @cached_property
     def _score(self) -> Scorer:
-        return (_run_scorer if Path(self.model, "run.json").is_file() else _checkpoint_scorer)(self.model)
+        return (_run_scorer if Path(self.model, "run.json").is_file() else _checkpoint_scorer)(
+            self.model, self.device
+        )
 
     def fingerprint(self) -> str:
-        weights = sorted(Path(self.model).glob("*.safetensors"))
+        weights = sorted(Path(self.model).glob("*"))
         return digest(super().fingerprint(), [(file.resolve(), file.stat().st_mtime_ns) for file in weights])
 
 
-def _checkpoint_scorer(name: str) -> Scorer:
+def _checkpoint_scorer(name: str, device: str) -> Scorer:
     import torch
 
     from factkit.devices import choose_device
     from factkit_plugins.encoders.checkpoint import Checkpoint
 
-    checkpoint = Checkpoint.pretrained(name, 256, classifier=True, must_be_trained=True).to(choose_device())
+    checkpoint = Checkpoint.pretrained(name, 256, classifier=True, must_be_trained=True).to(
+        choose_device(device)
+    )
     if checkpoint.model.config.num_labels != 1:
         raise FactkitError(
             f"rerank: '{name}' has {checkpoint.model.config.num_labels} outputs; a ranker has one"
@@ -90,8 +95,8 @@ def _checkpoint_scorer(name: str) -> Scorer:
     return score
 
 
-def _run_scorer(folder: str) -> Scorer:
-    run = factkit.load(folder)
+def _run_scorer(folder: str, device: str) -> Scorer:
+    run = factkit.load(folder, device=device)
     if not run.model.knows_relevance:
         raise FactkitError(f"rerank: the run {folder} was not trained on gold evidence, so it cannot rank")
 

@@ -4,7 +4,7 @@ from itertools import groupby
 import numpy as np
 from pydantic import PositiveInt
 
-from factkit import Hit, Index, Query, Retriever
+from factkit import FactkitError, Hit, Index, Query, Retriever
 from factkit.data import nfc
 
 
@@ -15,7 +15,10 @@ class _Cosines:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         self.vectorizer = TfidfVectorizer(strip_accents="unicode", stop_words="english", sublinear_tf=True)
-        self.vectors = self.vectorizer.fit_transform(texts)
+        try:
+            self.vectors = self.vectorizer.fit_transform(texts)
+        except ValueError as error:
+            raise FactkitError("tfidf: the corpus holds nothing but stop words") from error
 
     def best(self, claim: str, among: list[int] | None, count: int) -> list[tuple[int, float]]:
         """Positions and scores. In an open search, a text must share a word with the claim."""

@@ -1,0 +1,21 @@
+"""Tensor operations over padded nodes. A mask is True at the real ones."""
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+
+def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
+    """A softmax over the last axis."""
+    return scores.masked_fill(~mask, -torch.inf).softmax(-1)
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """[R, N, D] and [R, N] give [R, D]."""
+    return values.masked_fill(~mask[..., None], 0).sum(1) / mask.sum(1, keepdim=True).clamp_min(1)
+
+
+def by_row(values: Tensor, counts: list[int]) -> tuple[Tensor, Tensor]:
+    """[nodes, D], of which each row has `counts` in turn, as [R, N, D] with its mask."""
+    mask = torch.arange(max(counts)) < torch.tensor(counts)[:, None]
+    return pad_sequence(list(values.split(counts)), batch_first=True), mask.to(values.device)
