@@ -2,7 +2,8 @@
 local data = import 'lib/data.libsonnet';
 
 {
-  data: data.arct,
+  // Without negated claims, the model learns the warrants' cue words and stops reading the claim.
+  data: data.arct { augmenter: 'negation' },
   model: {
     encoder: {
       type: 'transformer-xh',
@@ -12,5 +13,5 @@ local data = import 'lib/data.libsonnet';
     },
     aggregator: 'mean',
   },
-  trainer: { epochs: 2, batch_size: 16, lr: 1e-4, pretrained_lr: 3e-5, trained_layers: 6, cache_frozen: true },
+  trainer: { epochs: 1, batch_size: 16, lr: 1e-4, pretrained_lr: 3e-5, trained_layers: 6, cache_frozen: true },
 }

@@ -1,12 +1,9 @@
-// TARSA on a small backbone for Snopes, choosing sentences from the pages that each claim lists.
+// Snopes on a laptop, choosing sentences from the pages that each claim lists. With so few noisy claims,
+// a linear model over frozen sentence vectors does better than a fine-tuned TARSA.
 local data = import 'lib/data.libsonnet';
-local tarsa = import 'lib/tarsa.libsonnet';
 
-tarsa.small {
-  data: data.snopes { retriever: 'tfidf' },
-  model+: {
-    encoder: { type: 'transformer-xh', backbone: 'sentence-transformers/all-MiniLM-L6-v2', hops: 2, max_length: 96 },
-    topics+: { num_topics: 50 },
-  },
-  trainer+: { epochs: 3, batch_size: 16, trained_layers: 2, class_weights: 'balanced', monitor: 'macro_f1' },
+{
+  data: data.snopes { retriever: { type: 'tfidf', top_k: 8 } },
+  model: { encoder: { type: 'frozen-embeddings', dropout: 0.5 }, aggregator: 'mean' },
+  trainer: { epochs: 10, batch_size: 64, class_weights: 'balanced', monitor: 'macro_f1' },
 }

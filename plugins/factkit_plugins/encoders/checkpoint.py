@@ -101,12 +101,12 @@ class Checkpoint(nn.Module):
                 module.eval()
         return self
 
-    def tokenize(self, first: Sequence[str], second: Sequence[str]) -> list[Pair]:
+    def tokenize(self, first: Sequence[str], second: Sequence[str] = ()) -> list[Pair]:
         if not first:
             return []
         encoded = self.tokenizer(
             list(first),
-            list(second),
+            list(second) or None,
             truncation="longest_first",
             max_length=self.max_length,
             return_token_type_ids=True,
