@@ -8,7 +8,8 @@ from factkit import REFUTES, SUPPORTS, Augmenter, Example
 _OPPOSITE = {SUPPORTS: REFUTES, REFUTES: SUPPORTS, "0": "1", "1": "0"}
 _AUXILIARY = re.compile(
     r"(?<= )(?:(?P<irregular>can['’]t|cannot|won['’]t)"
-    r"|(?P<verb>is|are|was|were|should|can|could|will|would|does|do|did|has|have)(?P<negation> not|n['’]t)?)\b"
+    r"|(?P<verb>is|are|was|were|should|can|could|will|would|does|do|did|has|have)"
+    r"(?P<negation> not|n['’]t)?)\b"
 )
 # After these an auxiliary belongs to another clause, or "not" would fall inside a quantifier.
 _UNSAFE = re.compile(r"\b(that|who|which|if|when|to|and|but|some|many|all|no|never|nobody|nothing)\b", re.I)
