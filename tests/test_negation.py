@@ -40,3 +40,11 @@ def test_the_answer_turns_round_where_it_has_an_opposite(label, choices, expecte
         Example("1", "It is red", label=label, choices=choices), Random(0)
     )
     assert [copy.label for copy in copies] == expected
+
+
+def test_a_share_of_the_examples():
+    augmenter, example = (
+        Augmenter.create({"type": "negation", "share": 0.25}),
+        Example("1", "It is", label="REFUTES"),
+    )
+    assert 70 < sum(len(list(augmenter.augment(example, Random(seed)))) for seed in range(400)) < 130

@@ -2,6 +2,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
+from typing import Annotated
+
+from pydantic import Field
 
 from factkit import REFUTES, SUPPORTS, Augmenter, Example
 
@@ -36,10 +39,16 @@ class NegationAugmenter(Augmenter):
 
     Each warrant or sentence is then right once and wrong once, so its cue words no longer pay. It applies to
     SUPPORTS, REFUTES, and two choices that lead to opposite claims, as ARCT's warrants do.
+
+    Args:
+        share: The chance that an example gets a copy.
     """
+
+    def __init__(self, share: Annotated[float, Field(gt=0, le=1)] = 1.0) -> None:
+        self.share = share
 
     def augment(self, example: Example, rng: Random) -> Iterator[Example]:
         is_reversible = len(example.choices) == 2 if example.choices else example.label in (SUPPORTS, REFUTES)
-        if is_reversible and example.label in _OPPOSITE:
+        if is_reversible and example.label in _OPPOSITE and rng.random() < self.share:
             label = _OPPOSITE[example.label]
             yield replace(example, id=f"{example.id}#negated", claim=negate(example.claim), label=label)
