@@ -60,7 +60,8 @@ class FrozenEmbeddings(Encoder):
 
     def _embed(self, texts: Iterable[str]) -> dict[str, np.ndarray]:
         texts = list(texts)
-        tokens, vectors = self.checkpoint.tokenize(texts), {}
+        tokens = self.checkpoint.tokenize(texts)
+        vectors: dict[str, np.ndarray] = {}
         batches = list(self.checkpoint.batches(tokens))
         for batch in track(batches, "Embedding", len(batches)):
             inputs = self.checkpoint.inputs([tokens[i] for i in batch])
