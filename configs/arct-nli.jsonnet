@@ -3,7 +3,7 @@ local data = import 'lib/data.libsonnet';
 
 {
   // Without negated claims, the model learns the warrants' cue words and stops reading the claim.
-  data: data.arct { augmenter: 'negation' },
+  data: data.arct { augmenter: { type: 'negation', share: 0.5 } },
   model: {
     encoder: {
       type: 'transformer-xh',
