@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
@@ -96,6 +97,11 @@ class Row:
     def premises(self) -> list[str]:
         """The text of each node: its sentence, followed by the choice."""
         return [" ".join(filter(None, (item.passage, self.choice))) for item in self.evidence]
+
+
+def texts_of(rows: Iterable[Row]) -> list[str]:
+    """The distinct claims and premises, in order."""
+    return list(dict.fromkeys(text for row in rows for text in (row.claim, *row.premises)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from factkit.coherence import Coherence
 from factkit.config.schema import ModelConfig
-from factkit.data import Evidence, Query, Row, Task
+from factkit.data import Evidence, Query, Row, Task, texts_of
 from factkit.errors import FactkitError
 from factkit.interfaces.aggregator import Aggregation
 from factkit.interfaces.encoder import Encoding
@@ -50,11 +50,6 @@ def rows_of(
         passages = (Evidence(" ".join(item.text for item in run), title).passage for title, run in runs)
         evidence = (Evidence(" ".join(passages)),)
     return [Row(query.claim, evidence, choice) for choice in query.choices or [None]]
-
-
-def texts_of(rows: Sequence[Row]) -> list[str]:
-    """The distinct texts that get topics."""
-    return list(dict.fromkeys(text for row in rows for text in (row.claim, *row.premises)))
 
 
 class Model(nn.Module):

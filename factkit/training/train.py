@@ -11,10 +11,10 @@ from accelerate.utils import set_seed
 from factkit.cache import sole_writer
 from factkit.config.overrides import Overrides
 from factkit.config.schema import Config, ConfigSource, read_config
-from factkit.data import Example, Prediction
+from factkit.data import Example, Prediction, texts_of
 from factkit.errors import FactkitError
 from factkit.files import read_json
-from factkit.model import Model, Prepared, rows_of, texts_of
+from factkit.model import Model, Prepared, rows_of
 from factkit.prediction import BATCH_SIZE, predict_prepared
 from factkit.progress import batched, track
 from factkit.run import Run, load

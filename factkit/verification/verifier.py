@@ -45,13 +45,9 @@ class Verifier:
         if docs and index:
             raise FactkitError("give documents or an index, not both")
         self.retriever = _with_relevance(retriever).to(device)
-        self.index = (
-            Index(index)
-            if index
-            else open_corpus(docs, skip_unreadable=True, exclude=exclude)
-            if docs
-            else None
-        )
+        self.index = Index(index) if index else None
+        if docs:
+            self.index = open_corpus(docs, skip_unreadable=True, exclude=exclude)
         self.run = model if isinstance(model, Run) else load(model, device=device)
         self.model_name = str(model.path or "checkpoint") if isinstance(model, Run) else str(model)
 

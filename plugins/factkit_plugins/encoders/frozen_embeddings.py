@@ -7,6 +7,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from factkit import Encoder, Encoding, Row
+from factkit.data import texts_of
 from factkit.masking import by_row, masked_mean
 from factkit.progress import track
 from factkit_plugins.encoders.checkpoint import Checkpoint
@@ -41,7 +42,7 @@ class FrozenEmbeddings(Encoder):
 
     def fit(self, rows: Sequence[Row]) -> None:
         self._build(Checkpoint.pretrained(self.backbone, self.max_length, classifier=False))
-        self._training_vectors = self._embed(_texts(rows))
+        self._training_vectors = self._embed(texts_of(rows))
         vectors = torch.tensor(np.stack(list(self._training_vectors.values())))
         self.mean, self.spread = vectors.mean(0), vectors.std(0, correction=0).clamp_min(1e-3)
 
@@ -74,7 +75,7 @@ class FrozenEmbeddings(Encoder):
     def prepare(self, rows: Sequence[Row]) -> list[np.ndarray]:
         """For each row [1 + N, d]: the claim, then each sentence."""
         known = self._training_vectors
-        new = self._embed(text for text in _texts(rows) if text not in known)
+        new = self._embed(text for text in texts_of(rows) if text not in known)
         return [
             np.stack([known[text] if text in known else new[text] for text in (row.claim, *row.premises)])
             for row in rows
@@ -86,7 +87,3 @@ class FrozenEmbeddings(Encoder):
         claim, sentences = vectors[:, 0], vectors[:, 1:]
         nodes = torch.cat([claim[:, None].expand_as(sentences), sentences], -1)
         return Encoding(self.dropout(nodes), mask[:, 1:], claim.repeat(1, 2))
-
-
-def _texts(rows: Sequence[Row]) -> Iterable[str]:
-    return dict.fromkeys(text for row in rows for text in (row.claim, *row.premises))
