@@ -14,10 +14,9 @@ NOT_ENOUGH_INFO = "NOT ENOUGH INFO"
 VERDICTS = (SUPPORTS, REFUTES, NOT_ENOUGH_INFO)
 
 _SPELLINGS = {
-    "supported": "supports",
-    "refuted": "refutes",
-    "nei": "notenoughinfo",
-    "notenoughinformation": "notenoughinfo",
+    **dict.fromkeys(["support", "supported"], "supports"),
+    **dict.fromkeys(["refute", "refuted"], "refutes"),
+    **dict.fromkeys(["nei", "notenoughinformation", "notenoughevidence"], "notenoughinfo"),
 }
 
 
@@ -128,15 +127,22 @@ class Task:
         """The label that a file means, whatever its case, spacing or usual abbreviation."""
         if str(written) in self.labels:
             return str(written)
-        for label in self.labels:
-            if _spelling(label) == _spelling(str(written)):
-                return label
-        raise FactkitError(f"unknown label {written!r}; expected one of: {', '.join(self.labels)}")
+        for plain in (_letters, _spelling):
+            matches = [label for label in self.labels if plain(label) == plain(str(written))]
+            if len(matches) > 1:
+                raise FactkitError(f"the label {written!r} could be {' or '.join(map(repr, matches))}")
+            if matches:
+                return matches[0]
+        raise FactkitError(f"unknown label {written!r:.60}; expected one of: {', '.join(self.labels)}")
+
+
+def _letters(label: str) -> str:
+    whole = re.sub(r"^(-?\d+)\.0+$", r"\1", nfc(label).strip())  # pandas writes 1 as 1.0 if a cell is blank.
+    return re.sub(r"[\s_]|(?<=\w)-(?=[^\W\d])", "", whole).casefold()
 
 
 def _spelling(label: str) -> str:
-    letters = re.sub(r"[\s_]|(?<=\w)-", "", nfc(label)).casefold()
-    return _SPELLINGS.get(letters, letters)
+    return _SPELLINGS.get(_letters(label), _letters(label))
 
 
 class Citation(TypedDict):
@@ -151,6 +157,7 @@ class Citation(TypedDict):
     start: NotRequired[int]
     end: NotRequired[int]
     page: NotRequired[int]
+    topical_weight: NotRequired[float]
 
 
 class Prediction(TypedDict):

@@ -5,15 +5,24 @@ import gzip
 import io
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from factkit.errors import FactkitError
+from factkit.json_text import MAX_JSON_CHARACTERS, parse_json, parse_records
 
+UTF8 = "utf-8"
 MAX_LINE_CHARACTERS = 32_000_000
+# Text packs about 4 to 1 and a bomb about 1,000 to 1, so a ratio tells them apart where no size could.
+MAX_PACKING_RATIO = 200
+ALWAYS_UNPACKED_BYTES = 64_000_000
+TABLE_SUFFIXES = (".csv", ".tsv")
+
+
+class EncodingError(FactkitError):
+    """The bytes are not text in the encoding asked for. `encoding_option` adds how to ask for another."""
 
 
 @contextmanager
@@ -25,65 +34,87 @@ def located(place: str) -> Iterator[None]:
         raise FactkitError(f"{place}: {error}") from error
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, which may be gzipped, with their line ends as written."""
+@contextmanager
+def encoding_option(usage: str) -> Iterator[None]:
+    """Add `usage`, such as `--encoding cp1252`, to any EncodingError raised inside."""
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-            yield from decode_lines(stream, str(path))
+        yield
+    except EncodingError as error:
+        raise FactkitError(f"{error}, or name its encoding (often cp1252 or utf-16) with {usage}") from error
+
+
+def known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise FactkitError(f"unknown encoding {name!r}; common ones are utf-8, cp1252 and utf-16") from None
+    return name
+
+
+def suffix_of(path: Path | str) -> str:
+    """The ending that says a file's format: `.csv` for `Claims.CSV.GZ`."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def check_unpacked(unpacked: int, packed: int, name: str) -> None:
+    if unpacked > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed):
+        raise FactkitError(
+            f"{name}: unpacks to over {MAX_PACKING_RATIO} times its size; if you trust it, unpack it yourself"
+        )
+
+
+def read_lines(path: Path, encoding: str = UTF8, limit: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
+    """The lines of a text file, which may be gzipped, with their line ends as written."""
+    try:
+        with path.open("rb") as file:
+            stream = _unpacked(file, str(path)) if path.suffix.lower() == ".gz" else file
+            yield from decode_lines(stream, str(path), encoding, limit)
     except (OSError, EOFError, zlib.error) as error:
         raise FactkitError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def decode_lines(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
+def _unpacked(file: IO[bytes], name: str) -> gzip.GzipFile:
+    # Unpacking costs little beside parsing, so a first pass finds a bomb or a cut download before any work.
+    stream = gzip.GzipFile(fileobj=file)
+    while stream.read(1 << 20):
+        check_unpacked(stream.tell(), file.tell(), name)
+    stream.seek(0)
+    return stream
+
+
+def decode_lines(
+    stream: IO[bytes] | gzip.GzipFile, name: str, encoding: str = UTF8, limit: int = MAX_LINE_CHARACTERS
+) -> Iterator[str]:
     # Bad bytes pass the decoder as surrogates, so that the error can name their line.
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape", newline="")
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise FactkitError(f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters")
-        try:
-            line.encode()
-        except UnicodeEncodeError:
-            raise FactkitError(f"{name}, line {number}: not UTF-8 text; save the file as UTF-8") from None
-        yield line
-
-
-def read_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a JSON Lines file or a JSON array, with its place for `located`."""
-    return parse_records(read_lines(path), str(path))
-
-
-def parse_records(lines: Iterable[str], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for place, value in _json_values(iter(lines), name):
-        if not isinstance(value, dict):
-            raise FactkitError(f"{place}: expected a JSON object, found {json.dumps(value)[:40]}")
-        yield place, value
-
-
-def _json_values(lines: Iterator[str], name: str) -> Iterator[tuple[str, Any]]:
-    is_first = True
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        if is_first and line.lstrip().startswith("["):
-            for position, value in enumerate(_parse("".join(chain([line], lines)), name, number), 1):
-                yield f"{name}, item {position}", value
-            return
-        is_first = False
-        yield f"{name}, line {number}", _parse(line.rstrip(), name, number)
-
-
-def _parse(text: str, name: str, first_line: int) -> Any:
+    text = io.TextIOWrapper(stream, known_encoding(encoding), errors="surrogateescape", newline="")
+    number, line = 1, ""
     try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise FactkitError(
-            f"{name}, line {line}: not valid JSON ({error.msg}, column {error.colno})"
-        ) from error
-    except (RecursionError, ValueError) as error:
-        raise FactkitError(
-            f"{name}, line {first_line}: JSON too deep or a number too long to read"
-        ) from error
+        while line := text.readline(limit + 1):
+            is_too_long = len(line) > limit
+            line = line.removeprefix("\ufeff") if number == 1 else line
+            if is_too_long and number == 1 and line.startswith("["):
+                line += text.readline(MAX_JSON_CHARACTERS)  # Programs write a whole array on one line.
+                limit, is_too_long = MAX_JSON_CHARACTERS, len(line) > MAX_JSON_CHARACTERS
+            if "\0" in line:  # As in UTF-16 that is read a byte at a time.
+                raise UnicodeError
+            line.encode()
+            if is_too_long:
+                raise FactkitError(f"{name}, line {number}: longer than {limit:,} characters")
+            yield line
+            number += 1
+    except UnicodeError:
+        if number == 1 and line.startswith(("PK\x03\x04", "\x1f\udc8b")):
+            raise FactkitError(
+                f"{name}: a spreadsheet or an archive, not text; save it as CSV, or unpack it"
+            ) from None
+        raise EncodingError(
+            f"{name}, line {number}: not {encoding.upper()} text; save the file as {encoding.upper()}"
+        ) from None
+
+
+def read_records(path: Path, encoding: str = UTF8) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object of a JSON Lines file or a JSON array, with its place for `located`."""
+    return parse_records(read_lines(path, encoding), str(path))
 
 
 def read_rows(path: Path, delimiter: str = ",", quoted: bool = True) -> Iterator[tuple[str, list[str]]]:
@@ -100,14 +131,8 @@ def read_rows(path: Path, delimiter: str = ",", quoted: bool = True) -> Iterator
         raise FactkitError(f"{path}, line {line}: broken quoting ({error})") from error
 
 
-def read_json(path: Path) -> Any:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise FactkitError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise FactkitError(f"{path}: not UTF-8 text; save the file as UTF-8") from error
-    return _parse(text, str(path), 1)
+def read_json(path: Path, encoding: str = UTF8) -> Any:
+    return parse_json(read_lines(path, encoding, MAX_JSON_CHARACTERS), str(path))
 
 
 @contextmanager

@@ -1,25 +1,27 @@
 """The native record: a claim, with optional id, label, evidence, gold groups and choices."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from factkit.data import Evidence, Example, Task, nfc
 from factkit.errors import FactkitError
 
+_KEYS = ("id", "claim", "label", "evidence", "gold", "choices")
+
 
 def parse_example(record: Mapping[str, Any], position: int, task: Task) -> Example:
     """`position`, counted from 1, is the id of a record that has none."""
+    record = fold_keys(record)
     evidence = record.get("evidence")
     if isinstance(evidence, str | dict):
         evidence = [evidence]
     if evidence is not None:
         evidence = tuple(_evidence(item, number) for number, item in enumerate(as_list(evidence, "evidence")))
-    label = record.get("label")
     return Example(
         id=id_of(record, position),
         claim=claim_of(record),
         evidence=evidence,
-        label=None if label in (None, "") else task.label(label),
+        label=label_of(record, task),
         gold=tuple(
             tuple(as_id(sentence) for sentence in as_list(group, "gold", "a list of lists of ids"))
             for group in as_list(record.get("gold") or [], "gold")
@@ -29,6 +31,22 @@ def parse_example(record: Mapping[str, Any], position: int, task: Task) -> Examp
             as_text(choice, "choices") for choice in as_list(record.get("choices") or [], "choices")
         ),
     )
+
+
+def fold_keys(record: Mapping[str, Any], names: Collection[str] = _KEYS) -> dict[str, Any]:
+    """The record with a key such as `Claim` spelled as in `names`, unless it has that spelling too."""
+    folded = dict(record)
+    for key in record:
+        if (name := str(key).strip().casefold()) in names and name not in record:
+            if name in folded:
+                raise FactkitError(f"two keys spell '{name}'")
+            folded[name] = folded.pop(key)
+    return folded
+
+
+def label_of(record: Mapping[str, Any], task: Task) -> str | None:
+    label = record.get("label")
+    return None if label is None or not str(label).strip() else task.label(label)
 
 
 def id_of(record: Mapping[str, Any], position: int) -> str:
@@ -71,6 +89,8 @@ def as_list(value: object, key: str, expected: str = "a list") -> list[Any]:
 def _evidence(item: object, position: int) -> Evidence:
     if isinstance(item, str):
         item = {"text": item}
+    elif isinstance(item, dict):
+        item = fold_keys(item, ("text", "title", "id"))
     if not isinstance(item, dict) or "text" not in item:
         hint = "; for FEVER's files use the reader 'fever'" if isinstance(item, list) else ""
         raise FactkitError(f"evidence must be strings or objects with a 'text', found {item!r:.40}{hint}")

@@ -95,9 +95,10 @@ def test_missing_labels_are_explained(unlabelled, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (ROWS, "line 1: the header lacks warrant0, warrant1, reason, claim"),
+        (ROWS, "line 1: no column is headed 'claim'.* an ARCT file has the columns warrant0"),
+        ([HEADER[2:]], "line 1: the header lacks warrant0"),
         ([[*HEADER, "Claim"]], "line 1: the header names claim twice"),
-        ([HEADER, ROWS[0], ROWS[1][:-1]], "line 3: 7 columns, but the header has 8"),
+        ([HEADER, ROWS[0], ROWS[1][:-1]], "line 3: 7 cells under 8 headers"),
         ([HEADER, [*ROWS[0][:3], "2", *ROWS[0][4:]]], "line 2: unknown label '2'"),
         ([HEADER, ["a", " ", *ROWS[0][2:]]], "line 2: the column warrant0 is empty"),
     ],

@@ -24,6 +24,10 @@ ARCT = (
     "a\thoney is useful\thoney is useless\t0\tBees make honey.\tKeep bees\n"
     "b\tstings are harmless\tstings hurt\t1\tBees sting.\tAvoid bees\n"
 )
+TABLES = {
+    "arct": ARCT,
+    "csv": "claim,evidence,label\nBees fly.,They have wings.,SUPPORTS\nBees dream.,,NEI\n",
+}
 
 
 def built_in(kind):
@@ -54,8 +58,8 @@ def test_each_kind_has_built_ins():
 @pytest.mark.parametrize("name", built_in("reader"))
 def test_reader(name, tmp_path):
     path = tmp_path / "sample"
-    if name == "arct":
-        path.write_text(ARCT)
+    if name in TABLES:
+        path.write_text(TABLES[name])
     else:
         write_jsonl(path, RECORDS[name])
     testing.check_reader(name, path)

@@ -25,6 +25,10 @@ class Reader(Component, ABC):
         """As `read`, for training and scoring. Override it if labels come from a second file."""
         return self.read(path)
 
+    def places(self, path: Path, example_id: str) -> Iterator[str]:
+        """Where the file states examples with this id, such as `a.csv, line 7`. Only errors ask."""
+        return iter(())
+
     def read_corpus(self, path: Path) -> Iterator[Evidence]:
         """The sentences of one corpus file, document by document, with ids `<document>:<number>`."""
         raise FactkitError(f"{type(self).__name__} reads no corpus")

@@ -5,23 +5,32 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from factkit.data import nfc
 from factkit.errors import FactkitError
-from factkit.files import located, parse_records, read_lines, read_records, read_rows
-from factkit.native import claim_of, id_of
+from factkit.files import (
+    TABLE_SUFFIXES,
+    UTF8,
+    decode_lines,
+    encoding_option,
+    located,
+    parse_records,
+    read_lines,
+    suffix_of,
+)
+from factkit.native import claim_of, fold_keys, id_of
 from factkit.sentences import sentence_spans
+from factkit.tables import Table
 
 _Records = Iterable[tuple[str, dict[str, Any]]]
-_Rows = list[tuple[str, list[str]]]
-_DELIMITERS = {".csv": ",;\t", ".tsv": "\t"}
+_COLUMNS = {"claim": "claim", "claims": "claim", "id": "id", "claimid": "claimid"}
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_START = re.compile(r"\s*(\{|\[\s*(\{|$))")
-_ROWS_ABOVE_HEADER = 10
+_HEADER = re.compile(r'(?=.*[,;\t])([^.]*[,;\t])?"?claims?"?([,;\t]\S.*)?', re.IGNORECASE)
 
 # Tags and indented lines stay text: in an answer they are seldom HTML or code.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").disable("code")
@@ -36,28 +45,36 @@ class Claim:
     text: str
 
 
-def read_claims(path: Path) -> list[Claim]:
+def read_claims(path: Path, encoding: str = UTF8) -> list[Claim]:
     """The claims of a CSV, TSV, JSON or JSON Lines file. Any other file is text with one claim a line."""
-    if (records := _records(path)) is None:
-        return claims_from_lines(read_lines(path), str(path))
-    return _claims(records, str(path))
+    return claims_from_lines(_explained(read_lines(path, encoding)), str(path))
 
 
-def claims_from_lines(lines: Iterable[str], name: str) -> list[Claim]:
-    """One claim a line, or JSON if that is how the lines start. `name` stands for them in errors."""
-    lines = [line.removeprefix("\ufeff") for line in lines]
-    if _JSON_START.match(next(filter(str.strip, lines), "")):
-        return _claims(parse_records(lines, name), name)
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    return _claims(((f"{name}, line {number}", {"claim": line}) for number, line in numbered), name)
-
-
-def read_passages(path: Path) -> list[Claim]:
+def read_passages(path: Path, encoding: str = UTF8) -> list[Claim]:
     """As `read_claims`, except that the whole of a text or Markdown file is one passage."""
-    if (records := _records(path)) is None:
-        text = "".join(read_lines(path))
-        records = [(str(path), {"claim": text})] if text.strip() else []
-    return _claims(records, str(path))
+    return claims_from_lines(_explained(read_lines(path, encoding)), str(path), as_passage=True)
+
+
+def read_stream(stream: IO[bytes], as_passage: bool = False, encoding: str = UTF8) -> list[Claim]:
+    """As `read_claims` or `read_passages`, for standard input."""
+    name = "standard input"
+    return claims_from_lines(_explained(decode_lines(stream, name, encoding)), name, as_passage)
+
+
+def claims_from_lines(lines: Iterable[str], name: str, as_passage: bool = False) -> list[Claim]:
+    """The format is the one that `name` ends in, or else JSON or a table if that is how the lines start."""
+    lines = [line.removeprefix("\ufeff") for line in lines]
+    first, suffix = next(filter(str.strip, lines), ""), suffix_of(name)
+    records: _Records
+    if suffix in _JSON_SUFFIXES or _JSON_START.match(first):
+        records = parse_records(lines, name)
+    elif suffix in TABLE_SUFFIXES or _HEADER.fullmatch(first.strip()):
+        records = _table_records(lines, name)
+    elif as_passage:
+        records = [(name, {"claim": "".join(lines)})] if first else []
+    else:
+        records = ((f"{name}, line {n}", {"claim": line}) for n, line in enumerate(lines, 1) if line.strip())
+    return _claims(records, name)
 
 
 def split_claims(claims: Iterable[Claim]) -> list[Claim]:
@@ -73,66 +90,24 @@ def _claims(records: _Records, name: str) -> list[Claim]:
     claims = []
     for position, (place, record) in enumerate(records, 1):
         with located(place):
+            record = fold_keys(record)
             claims.append(Claim(id_of(record, position), claim_of(record).strip()))
     if not claims:
         raise FactkitError(f"no claims in {name}")
     return claims
 
 
-def _records(path: Path) -> _Records | None:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in _DELIMITERS:
-        return _table_records(path, _DELIMITERS[suffix])
-    return read_records(path) if suffix in _JSON_SUFFIXES else None
+def _explained(lines: Iterator[str]) -> Iterator[str]:
+    with encoding_option("--claims-encoding cp1252"):
+        yield from lines
 
 
-def _table_records(path: Path, delimiters: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    lines = [line for line in read_lines(path) if line.strip()]
-    for line in lines[:_ROWS_ABOVE_HEADER]:
-        for delimiter in delimiters:
-            if delimiter in line and any(map(_is_claim_header, line.split(delimiter))):
-                return _named_columns(_rows(path, delimiter), delimiter)
-    return _single_column(path, delimiters)
-
-
-def _is_claim_header(cell: str) -> bool:
-    return cell.strip(' "\r\n\t').casefold() in ("claim", "claims")
-
-
-def _rows(path: Path, delimiter: str) -> _Rows:
-    try:
-        return list(read_rows(path, delimiter))
-    except FactkitError:
-        if delimiter != "\t":
-            raise
-        # Many programs write tab-separated files without quoting, and a claim may open with a quotation.
-        return list(read_rows(path, delimiter, quoted=False))
-
-
-def _named_columns(rows: _Rows, delimiter: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    headers = [i for i, (_, row) in enumerate(rows[:_ROWS_ABOVE_HEADER]) if any(map(_is_claim_header, row))]
-    if not headers:
-        raise FactkitError(f"{rows[0][0]}: no column is headed 'claim'")
-    # The fullest, since the title above the header may itself be "Claims".
-    header = max(headers, key=lambda i: sum(map(bool, rows[i][1])))
-    names = ["claim" if _is_claim_header(cell) else cell.strip().casefold() for cell in rows[header][1]]
-    for place, row in rows[header + 1 :]:
-        if any(map(str.strip, row[len(names) :])):
-            raise FactkitError(
-                f"{place}: {len(row)} cells under {len(names)} headers; "
-                f"put double quotes around a claim that holds {delimiter!r}"
-            )
-        yield place, {"claim": ""} | dict(zip(names, map(str.strip, row), strict=False))
-
-
-def _single_column(path: Path, delimiters: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    # With one column there is nothing to separate, so a comma that a space follows is the claim's own.
-    first_line = next(filter(str.strip, read_lines(path)), "")
-    unquoted = re.sub(r'"[^"]*("|$)', '""', first_line.strip())
-    delimiter = next((mark for mark in delimiters if re.search(rf"{mark}(?! |\d{{3}}\b)", unquoted)), None)
-    rows = _rows(path, delimiter or "\t")
-    headers = [i for i, (_, row) in enumerate(rows[:_ROWS_ABOVE_HEADER]) if _is_claim_header(row[0])]
-    for place, row in rows[headers[-1] + 1 if headers else 0 :]:
+def _table_records(lines: list[str], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    table = Table(lines, name, _COLUMNS.get, ["claim"])
+    if table.header:
+        yield from ((place, {"id": cells.get("claimid")} | cells) for place, cells in table.records())
+        return
+    for place, row in table.rows():
         if len(cells := [cell for cell in row if cell.strip()]) > 1:
             raise FactkitError(f"{place}: no column is headed 'claim'; found: {', '.join(cells):.200}")
         yield place, {"claim": cells[0]}

@@ -7,34 +7,40 @@ from typing import Literal
 from factkit import Evidence, Example, FactkitError, Prediction, Reader, Task
 from factkit.data import nfc
 from factkit.downloads import Location, fetch
-from factkit.files import located, read_lines, read_rows
+from factkit.files import UTF8, located
+from factkit.tables import Table, heading_key
+from factkit_plugins.readers.base import Placed, TextReader
 
 _LABEL = "correctLabelW0orW1"
 _REQUIRED = ("warrant0", "warrant1", "reason", "claim")
 _CONTEXT = {"none": (), "title": ("debateTitle",), "title+description": ("debateTitle", "debateInfo")}
-_COLUMNS = {name.casefold(): name for name in ("id", _LABEL, *_REQUIRED, "debateTitle", "debateInfo")}
-_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_COLUMNS = {heading_key(name): name for name in ("id", _LABEL, *_REQUIRED, "debateTitle", "debateInfo")}
 
 
 @Reader.register("arct")
-class ArctReader(Reader):
+class ArctReader(TextReader):
     """SemEval-2018 Task 12 and its adversarial files: which of two warrants leads from reason to claim?
 
     Args:
         labels: A file of ids and labels, such as `truth.txt`, for scoring a file that has no label column.
         context: What the model reads of the debate, in front of the reason.
+        encoding: Of the files, such as `cp1252` or `utf-16`.
     """
 
     task = Task(("0", "1"), multiple_choice=True)
 
     def __init__(
-        self, labels: Location | None = None, context: Literal["none", "title", "title+description"] = "none"
+        self,
+        labels: Location | None = None,
+        context: Literal["none", "title", "title+description"] = "none",
+        encoding: str = UTF8,
     ) -> None:
+        super().__init__(encoding)
         self.labels = labels
         self.context = _CONTEXT[context]
 
-    def read(self, path: Path) -> Iterator[Example]:
-        return (example for _, example, _ in self._examples(path))
+    def placed(self, path: Path) -> Placed:
+        return ((place, example) for place, example, _ in self._examples(path))
 
     def read_labelled(self, path: Path) -> Iterator[Example]:
         labels: dict[str, str] | None = None
@@ -71,9 +77,13 @@ class ArctReader(Reader):
 
     def _read_labels(self, path: Path) -> dict[str, str]:
         labels: dict[str, str] = {}
-        for number, line in enumerate(read_lines(path), 1):
-            cells = nfc(line).strip().rsplit(maxsplit=1)  # One row of truth.txt has spaces for its tab.
-            if not cells or cells[0].startswith("#"):
+        for number, line in enumerate(self.lines(path), 1):
+            # One row of truth.txt has spaces for its tab, and a spreadsheet may save commas and quotes.
+            cells = [
+                cell.strip('"') for cell in re.split(r"[\s,;]+(?=[^\s,;]+$)", nfc(line).strip(" \t\r\n,;"))
+            ]
+            is_header = heading_key(cells[0]) == "id" and not labels
+            if not cells[0] or cells[0].startswith("#") or is_header:
                 continue
             with located(f"{path}, line {number}"):
                 if len(cells) != 2:
@@ -85,7 +95,15 @@ class ArctReader(Reader):
 
     def _examples(self, path: Path) -> Iterator[tuple[str, Example, bool]]:
         """Each example with its place, and whether the file has a label column."""
-        for position, (place, record) in enumerate(_records(path, (*_REQUIRED, *self.context)), 1):
+        table = Table(self.lines(path), str(path), _COLUMNS.get, ["claim"])
+        if not table.header and (problem := table.missing("claim")):
+            raise FactkitError(f"{problem}; an ARCT file has the columns {', '.join(_REQUIRED)}")
+        if not table.header:
+            return
+        if missing := [name for name in (*_REQUIRED, *self.context) if name not in table.columns]:
+            raise FactkitError(f"{table.place}: the header lacks {', '.join(missing)}")
+        for position, (place, cells) in enumerate(table.records(), 1):
+            record = {name: nfc(cell) for name, cell in cells.items()}
             with located(place):
                 yield place, self._example(record, position), _LABEL in record
 
@@ -101,34 +119,3 @@ class ArctReader(Reader):
             label=self.task.label(record[_LABEL]) if record.get(_LABEL) else None,
             choices=(record["warrant0"], record["warrant1"]),
         )
-
-
-def _records(path: Path, required: tuple[str, ...]) -> Iterator[tuple[str, dict[str, str]]]:
-    header: list[str] = []
-    for place, row in read_rows(path, "\t", quoted=False):
-        cells = [_unquote(nfc(cell)).strip() for cell in row]
-        if not header:
-            with located(place):
-                header = _header(cells, required)
-        elif len(cells) != len(header):
-            raise FactkitError(f"{place}: {len(cells)} columns, but the header has {len(header)}")
-        else:
-            yield place, dict(zip(header, cells, strict=True))
-
-
-def _header(cells: list[str], required: tuple[str, ...]) -> list[str]:
-    names = [_COLUMNS.get(cell.lstrip("# ").casefold(), cell) for cell in cells]
-    if missing := [name for name in required if name not in names]:
-        raise FactkitError(
-            f"the header lacks {', '.join(missing)}; "
-            "an ARCT file starts with a line of column names, separated by tabs"
-        )
-    if repeated := [name for name in _COLUMNS.values() if names.count(name) > 1]:
-        raise FactkitError(f"the header names {repeated[0]} twice")
-    return names
-
-
-def _unquote(cell: str) -> str:
-    """The adversarial files quote cells as CSV does. In the official ones a quotation mark is just text."""
-    quoted = _QUOTED_CELL.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted else cell

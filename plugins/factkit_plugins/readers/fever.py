@@ -7,29 +7,34 @@ from pydantic import PositiveInt
 
 from factkit import NOT_ENOUGH_INFO, Evidence, Example, FactkitError, Prediction, Reader
 from factkit.data import cite
-from factkit.files import located, read_records
+from factkit.files import UTF8, located, parse_records
 from factkit.metrics import SCORED_SENTENCES, evidence_metrics, label_metrics
-from factkit.native import as_id, as_list, as_text, claim_of, id_of
+from factkit.native import as_id, as_list, as_text, claim_of, fold_keys, id_of, label_of
+from factkit_plugins.readers.base import Placed, TextReader, corpus_encoding_option
 from factkit_plugins.readers.wikipedia import read_dump, sentence_id, title_of, unescape
+
+_SUBMISSION_KEYS = {"id", "predicted_label", "predicted_evidence"}
 
 
 @Reader.register("fever")
-class FeverReader(Reader):
+class FeverReader(TextReader):
     """FEVER's claim files and Wikipedia dump, and KernelGAT's files, which bring their own candidates.
 
     Args:
         candidates: Of a claim's candidates in a KernelGAT file, keep so many, by score. Null keeps all.
+        encoding: Of the files, such as `cp1252` or `utf-16`.
     """
 
     corpus_suffixes = (".jsonl", ".jsonl.gz", ".zip")
 
-    def __init__(self, candidates: PositiveInt | None = SCORED_SENTENCES) -> None:
+    def __init__(self, candidates: PositiveInt | None = SCORED_SENTENCES, encoding: str = UTF8) -> None:
+        super().__init__(encoding)
         self.candidates = candidates
 
-    def read(self, path: Path) -> Iterator[Example]:
-        for position, (place, record) in enumerate(read_records(path), 1):
+    def placed(self, path: Path) -> Placed:
+        for position, (place, record) in enumerate(parse_records(self.lines(path), str(path)), 1):
             with located(place):
-                yield self._example(record, position)
+                yield place, self._example(fold_keys(record), position)
 
     def _example(self, record: Mapping[str, Any], position: int) -> Example:
         entries = as_list(record.get("evidence") or [], "evidence")
@@ -39,13 +44,14 @@ class FeverReader(Reader):
         return Example(
             id=id_of(record, position),
             claim=unescape(claim_of(record)),
-            label=self.task.label(record["label"]) if record.get("label") else None,
+            label=label_of(record, self.task),
             evidence=_candidates(entries, self.candidates) if is_kernel_gat else None,
             gold=() if is_kernel_gat else _gold_groups(entries),
         )
 
     def read_corpus(self, path: Path) -> Iterator[Evidence]:
-        return read_dump(path)
+        with corpus_encoding_option():
+            yield from read_dump(path, self.encoding)
 
     def metrics(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
         metrics = label_metrics(examples, predictions)
@@ -77,9 +83,10 @@ class FeverReader(Reader):
             )
 
     def read_submission(self, path: Path) -> Iterator[Prediction]:
-        for place, record in read_records(path):
+        for place, record in parse_records(self.lines(path), str(path)):
             with located(place):
-                if missing := {"id", "predicted_label", "predicted_evidence"} - record.keys():
+                record = fold_keys(record, _SUBMISSION_KEYS)
+                if missing := _SUBMISSION_KEYS - record.keys():
                     raise FactkitError(
                         f"no '{min(missing)}'; write submissions with `factkit predict --format fever`"
                     )

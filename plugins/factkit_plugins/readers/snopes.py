@@ -7,10 +7,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Evidence, Example, FactkitError, Prediction, Reader
-from factkit.files import located, read_json, read_records, read_rows
+from factkit import (
+    NOT_ENOUGH_INFO,
+    REFUTES,
+    SUPPORTS,
+    Evidence,
+    Example,
+    FactkitError,
+    Prediction,
+    Reader,
+    Task,
+)
+from factkit.files import TABLE_SUFFIXES, UTF8, located, parse_records, read_json, suffix_of
 from factkit.metrics import harmonic_mean
-from factkit.native import as_id, as_list, as_text, claim_of, id_of
+from factkit.native import as_id, as_list, as_text, claim_of, fold_keys, id_of
+from factkit.tables import Table
+from factkit_plugins.readers.base import Placed, TextReader, corpus_encoding_option
 from factkit_plugins.readers.wikipedia import sentence_id, unescape
 
 log = logging.getLogger(__name__)
@@ -29,6 +41,7 @@ _SENTENCE = re.compile(r"(\d+)_\{(.*?)\}(?=\s*\d+_\{|\s*$)", re.DOTALL)
 
 @dataclass
 class _CsvClaim:
+    place: str
     id: str
     text: str
     verdict: str
@@ -38,7 +51,7 @@ class _CsvClaim:
 
 
 @Reader.register("snopes")
-class SnopesReader(Reader):
+class SnopesReader(TextReader):
     """The UKP Snopes corpus, as JSON Lines with `snopes.page.json` for its corpus, or as the raw CSV.
 
     Verdicts merge as in TARSA. Training and scoring drop claims with any other verdict, and count them.
@@ -47,24 +60,27 @@ class SnopesReader(Reader):
         pages: Search the pages that the file `listed` for a claim, or `all` of the corpus.
         csv_evidence: In the CSV, a claim's snippets are `given` whole, or are `retrieved` from, with the CSV
             as the corpus.
+        encoding: Of the files, such as `cp1252` or `utf-16`.
     """
 
-    corpus_suffixes = (".json", ".csv")
+    corpus_suffixes = (".json", ".csv", ".json.gz", ".csv.gz")
 
     def __init__(
         self,
         pages: Literal["listed", "all"] = "listed",
         csv_evidence: Literal["given", "retrieved"] = "given",
+        encoding: str = UTF8,
     ) -> None:
+        super().__init__(encoding)
         self.pages = pages
         self.csv_evidence = csv_evidence
 
-    def read(self, path: Path) -> Iterator[Example]:
-        return (example for example, _ in self._with_verdicts(path))
+    def placed(self, path: Path) -> Placed:
+        return ((place, example) for place, example, _ in self._with_verdicts(path))
 
     def read_labelled(self, path: Path) -> Iterator[Example]:
         dropped: Counter[str] = Counter()
-        for example, verdict in self._with_verdicts(path):
+        for _, example, verdict in self._with_verdicts(path):
             if example.label is None and (verdict or _is_csv(path)):
                 dropped[verdict or "none"] += 1
             else:
@@ -73,48 +89,53 @@ class SnopesReader(Reader):
             counts = ", ".join(f"{verdict} {count}" for verdict, count in dropped.most_common())
             log.warning("%s: dropped %d claim(s) with other verdicts: %s", path, dropped.total(), counts)
 
-    def _with_verdicts(self, path: Path) -> Iterator[tuple[Example, str]]:
-        for example, verdict in self._csv_examples(path) if _is_csv(path) else self._json_examples(path):
-            yield example if self.pages == "listed" else replace(example, documents=None), verdict
+    def _with_verdicts(self, path: Path) -> Iterator[tuple[str, Example, str]]:
+        read = self._csv_examples if _is_csv(path) else self._json_examples
+        for place, example, verdict in read(path):
+            yield place, example if self.pages == "listed" else replace(example, documents=None), verdict
 
-    def _csv_examples(self, path: Path) -> Iterator[tuple[Example, str]]:
-        for claim in _csv_claims(path):
+    def _csv_examples(self, path: Path) -> Iterator[tuple[str, Example, str]]:
+        for claim in _csv_claims(Table(self.lines(path), str(path))):
             example = Example(
                 id=claim.id,
                 claim=claim.text,
                 evidence=tuple(claim.sentences) if self.csv_evidence == "given" else None,
-                label=_MERGED.get(claim.verdict),
+                label=_label(claim.verdict),
                 gold=tuple(claim.gold),
                 documents=tuple(claim.pages),
             )
-            yield example, claim.verdict
+            yield claim.place, example, claim.verdict
 
-    def _json_examples(self, path: Path) -> Iterator[tuple[Example, str]]:
-        for position, (place, record) in enumerate(read_records(path), 1):
+    def _json_examples(self, path: Path) -> Iterator[tuple[str, Example, str]]:
+        for position, (place, record) in enumerate(parse_records(self.lines(path), str(path)), 1):
             with located(place):
+                record = fold_keys(record, ("id", "claim", "label", "evidence", "predicted_pages"))
                 verdict = _verdict("" if record.get("label") is None else str(record["label"]))
-                yield self._json_example(record, position, verdict), verdict
+                yield place, self._json_example(record, position, verdict), verdict
 
     def _json_example(self, record: Mapping[str, Any], position: int, verdict: str) -> Example:
         # `predicted_evidence` is never read: it can be the gold evidence.
         pages = record.get("predicted_pages")
         groups = (as_list(group, "evidence") for group in as_list(record.get("evidence") or [], "evidence"))
-        label = None
-        with suppress(FactkitError):  # Any other verdict is dropped and counted.
-            label = self.task.label(_MERGED.get(verdict, verdict))
         return Example(
             id=id_of(record, position),
             claim=_clean(claim_of(record)),
-            label=label,
+            label=_label(verdict),
             gold=tuple(tuple(map(sentence_id, group)) for group in groups if group),
             documents=None if pages is None else tuple(map(as_id, as_list(pages, "predicted_pages"))),
         )
 
     def read_corpus(self, path: Path) -> Iterator[Evidence]:
         if _is_csv(path):
-            yield from (sentence for claim in _csv_claims(path) for sentence in claim.sentences)
+            yield from (
+                sentence
+                for claim in _csv_claims(Table(self.lines(path), str(path)))
+                for sentence in claim.sentences
+            )
             return
-        if not isinstance(pages := read_json(path), dict):
+        with corpus_encoding_option():
+            pages = read_json(path, self.encoding)
+        if not isinstance(pages, dict):
             raise FactkitError(f"{path}: expected an object of pages by id")
         for page_id, page in pages.items():
             with located(f"{path}, page {page_id}"):
@@ -130,34 +151,55 @@ class SnopesReader(Reader):
 
 
 def _is_csv(path: Path) -> bool:
-    return path.name.lower().endswith((".csv", ".csv.gz"))
+    return suffix_of(path) in TABLE_SUFFIXES
 
 
 def _verdict(written: str) -> str:
-    return " ".join(written.lower().replace("_", " ").split()).rstrip(".")
+    return " ".join(written.lower().replace("_", " ").replace("-", " ").split()).rstrip(".")
+
+
+def _label(verdict: str) -> str | None:
+    with suppress(FactkitError):  # Any other verdict is dropped and counted.
+        return Task().label(_MERGED.get(verdict, verdict))
+    return None
 
 
 def _clean(text: str) -> str:
     return " ".join(re.sub(r"</?p>", " ", unescape(text)).split())
 
 
-def _csv_claims(path: Path) -> list[_CsvClaim]:
+def _csv_rows(table: Table) -> Iterator[tuple[str, list[str]]]:
+    """The corpus's headings are not published, so columns go by position and the header by its shape."""
+    has_begun = False
+    for place, row in table.rows():
+        if not has_begun and sum(bool(cell.strip()) for cell in row) <= 2:
+            log.warning("%s: taken for a title, and not read", place)
+            continue
+        if len(row) < _COLUMNS or any(map(str.strip, row[_COLUMNS:])):
+            raise FactkitError(f"{place}: expected {_COLUMNS} columns, found {len(row)}")
+        if has_begun or row[_ID].strip().isdecimal() or any(map(_SENTENCE.search, row)):
+            yield place, [cell.strip() for cell in row]
+        has_begun = True
+
+
+def _csv_claims(table: Table) -> list[_CsvClaim]:
     """A row is one snippet. The fact-checker's own article and the stance are never read."""
     claims: dict[tuple[str, str], _CsvClaim] = {}
     snippets: Counter[str] = Counter()
-    for position, (place, row) in enumerate(read_rows(path)):
+    for place, row in _csv_rows(table):
         with located(place):
-            if len(row) < _COLUMNS or any(row[_COLUMNS:]):
-                raise FactkitError(f"expected {_COLUMNS} columns between commas, found {len(row)}")
-            if position == 0 and not _SENTENCE.search(row[_SNIPPET]):
-                continue  # The header.
             url, text = row[_URL], _clean(claim_of({"claim": row[_CLAIM]}))
-            claim = claims.setdefault((url, text), _CsvClaim(row[_ID], text, _verdict(row[_VERDICT])))
+            verdict = _verdict(row[_VERDICT])
+            claim = claims.setdefault((url, text), _CsvClaim(place, row[_ID], text, verdict))
+            if verdict != claim.verdict:
+                raise FactkitError(f"the verdict is {verdict!r}, but {claim.verdict!r} at {claim.place}")
             claim.pages.append(page := f"{url}_{snippets[url]}")
             snippets[url] += 1
             sentences = _SENTENCE.findall(row[_SNIPPET])
-            if row[_SNIPPET].strip() and not sentences:
-                raise FactkitError("the snippet is not of the form 0_{...} 1_{...}")
+            if not sentences and (row[_SNIPPET] or any(map(_SENTENCE.search, row))):
+                raise FactkitError(
+                    f"column {_SNIPPET + 1} is no snippet like 0_{{...}} 1_{{...}}; keep the columns' order"
+                )
             claim.sentences += [
                 Evidence(_clean(line), id=f"{page}:{n}") for n, line in sentences if _clean(line)
             ]

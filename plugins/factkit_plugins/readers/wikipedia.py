@@ -4,12 +4,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from factkit import Evidence, FactkitError
 from factkit.data import nfc
-from factkit.files import decode_lines, located, parse_records, read_records
+from factkit.files import UTF8, check_unpacked, decode_lines, located, parse_records, read_records
 from factkit.native import as_id, as_text
 
 _ESCAPES = {
@@ -76,19 +76,30 @@ def page_sentences(record: Mapping[str, Any]) -> Iterator[Evidence]:
             yield Evidence(unescape(text.strip()), title, f"{page_id}:{number}", links=tuple(targets))
 
 
-def read_dump(path: Path) -> Iterator[Evidence]:
+def read_dump(path: Path, encoding: str = UTF8) -> Iterator[Evidence]:
     """One `wiki-*.jsonl` file, or the zip of them all."""
-    for place, record in _zipped_records(path) if path.suffix.lower() == ".zip" else read_records(path):
+    read = _zipped_records if path.suffix.lower() == ".zip" else read_records
+    for place, record in read(path, encoding):
         with located(place):
             yield from page_sentences(record)
 
 
-def _zipped_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def _zipped_records(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, Any]]]:
     try:
         with zipfile.ZipFile(path) as archive:
-            for name in sorted(archive.namelist()):
-                if name.endswith(".jsonl") and not PurePosixPath(name).name.startswith("."):
-                    with archive.open(name) as stream:
-                        yield from parse_records(decode_lines(stream, f"{path}/{name}"), f"{path}/{name}")
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError) as error:
+            members = sorted(filter(_holds_pages, archive.infolist()), key=lambda member: member.filename)
+            # zipfile reads no more of a member than its stated size.
+            check_unpacked(sum(member.file_size for member in members), path.stat().st_size, str(path))
+            for member in members:
+                name = f"{path}/{member.filename}"
+                with archive.open(member) as stream:
+                    yield from parse_records(decode_lines(stream, name, encoding), name)
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
+        # A RuntimeError is zipfile's word for a password or an unknown method of packing.
         raise FactkitError(f"cannot read {path}: {error}") from error
+
+
+def _holds_pages(member: zipfile.ZipInfo) -> bool:
+    """macOS adds a binary `._name` beside each file, and some zips from Windows have backslashes."""
+    name = PureWindowsPath(member.filename).name
+    return name.lower().endswith(".jsonl") and not name.startswith(".")

@@ -5,11 +5,13 @@ import warnings
 from pathlib import Path
 
 from bs4 import BeautifulSoup, NavigableString, PageElement, Tag, UnusualUsageWarning
+from bs4.dammit import EncodingDetector
 
 from factkit import FactkitError
+from factkit.files import UTF8
 from factkit_plugins.readers.documents.document import Document, Extract, one_line
 from factkit_plugins.readers.documents.lines import STOP, unix_view
-from factkit_plugins.readers.documents.source import MAX_HTML_BYTES, check_size, parsing
+from factkit_plugins.readers.documents.source import MAX_HTML_BYTES, check_size, parsing, read_text
 from factkit_plugins.readers.documents.text import is_prose, text_blocks
 
 _UNSEEN = {"title", "script", "style", "nav", "template", "noscript", "svg", "select", "iframe"}
@@ -24,11 +26,14 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none")
 _MAX_SPAN = 100
 
 
-def read_html(path: Path) -> Document:
+def read_html(path: Path, encoding: str = UTF8) -> Document:
     with parsing(path, "an HTML page"), warnings.catch_warnings():
         check_size(path.stat().st_size, MAX_HTML_BYTES, str(path))
         warnings.simplefilter("ignore", UnusualUsageWarning)
-        page = BeautifulSoup(path.read_bytes(), "html.parser")
+        markup = path.read_bytes()
+        _, marked = EncodingDetector.strip_byte_order_mark(markup)
+        is_declared = marked or EncodingDetector.find_declared_encoding(markup, is_html=True)
+        page = BeautifulSoup(markup if is_declared else read_text(path, encoding), "html.parser")
     title = next((tag.get_text() for tag in page("title") if not tag.find_parent("svg")), "")
     for tag in page(_is_unseen):
         tag.extract()

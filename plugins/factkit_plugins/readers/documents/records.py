@@ -1,8 +1,6 @@
 """JSON Lines and CSV files, in which each record is a document or a table row."""
 
-import csv
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
@@ -10,54 +8,52 @@ from typing import Any
 
 from factkit import Evidence, FactkitError
 from factkit.data import nfc
-from factkit.files import located, read_lines, read_records, read_rows
-from factkit.native import as_id, as_text
+from factkit.files import UTF8, located, read_lines, read_records
+from factkit.native import as_id, as_text, fold_keys
+from factkit.tables import Table
 from factkit_plugins.readers.documents.document import Document, Extract, row_text, sentences
 from factkit_plugins.readers.documents.text import parse_text
 from factkit_plugins.readers.wikipedia import is_page, page_sentences
 
 _TEXT_KEYS = ("text", "content", "contents", "body")
+_KEYS = (*_TEXT_KEYS, "id", "title")
 _SAMPLE_ROWS = 50
 
 
-def read_json_records(path: Path) -> Iterator[Evidence]:
+def read_json_records(path: Path, encoding: str = UTF8) -> Iterator[Evidence]:
     taken: set[str] = set()
-    for position, (place, record) in enumerate(read_records(path), 1):
+    for position, (place, record) in enumerate(read_records(path, encoding), 1):
         with located(place):
             if is_page(record):
                 yield from page_sentences(record)
             else:
+                record = fold_keys(record, _KEYS)
                 yield from sentences(_document(record, _document_id(path, record, position, taken)), path)
 
 
-def read_table(path: Path, delimiters: str) -> Iterator[Evidence]:
-    rows = _rows(path, delimiters)
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    if not sample:
-        return
-    filled = [sum(bool(cell.strip()) for cell in row) for _, row in sample]
-    above = next((i for i, count in enumerate(filled) if count > 1), 0)
-    title = " ".join(row_text([], row) for _, row in sample[:above])
-    header = sample[above][1]
-    keys = [name.strip().casefold() for name in header]
-    if not set(keys) & set(_TEXT_KEYS) and _is_data(header):
-        header, keys, above = [], [], above - 1
-    body = chain(sample[above + 1 :], rows)
-    if not set(keys) & set(_TEXT_KEYS):
-        extract = Extract()
-        for _, row in body:
-            extract.add_row(header, row)
-        yield from sentences(extract.document(title), path)
+def read_table(path: Path, encoding: str = UTF8) -> Iterator[Evidence]:
+    table = Table(
+        read_lines(path, encoding), str(path), lambda key: key if key in _KEYS else None, _TEXT_KEYS
+    )
+    if not table.header:
+        yield from sentences(_rows_as_document(row for _, row in table.rows()), path)
         return
     taken: set[str] = set()
-    for position, (place, row) in enumerate(body, 1):
+    for position, (place, cells) in enumerate(table.records(exact=True), 1):
         with located(place):
-            if any(map(str.strip, row[len(keys) :])):
-                raise FactkitError(
-                    f"{len(row)} cells under {len(keys)} headers; put the text in double quotes"
-                )
-            record = {"title": title} | dict(zip(keys, chain(row, [""] * len(keys)), strict=False))
+            record = {"title": table.title} | cells
             yield from sentences(_document(record, _document_id(path, record, position, taken)), path)
+
+
+def _rows_as_document(rows: Iterator[list[str]]) -> Document:
+    """With no column of text, the header is the first row of several cells, unless that is data."""
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    above = next((i for i, row in enumerate(sample) if sum(bool(cell.strip()) for cell in row) > 1), 0)
+    header = sample[above] if sample and not _is_data(sample[above]) else []
+    extract = Extract()
+    for row in chain(sample[above + bool(header) :], rows):
+        extract.add_row(header, row)
+    return extract.document(" ".join(row_text([], row) for row in sample[:above]))
 
 
 def _document(record: Mapping[str, Any], document_id: str) -> Document:
@@ -86,25 +82,3 @@ def _is_data(first_row: list[str]) -> bool:
     """Column names are not sentences, and the first of them is not a number."""
     has_sentence = any(len(cell.split()) > 2 and cell.rstrip().endswith(".") for cell in first_row)
     return has_sentence or bool(re.fullmatch(r"[\d.,/-]+", first_row[0].strip()))
-
-
-def _rows(path: Path, delimiters: str) -> Iterator[tuple[str, list[str]]]:
-    # Cut short, so that the sample stays within the csv module's default limit for one field.
-    lines = [line[:2000] for line in islice(filter(str.strip, read_lines(path)), _SAMPLE_ROWS)]
-    delimiter = max(delimiters, key=lambda delimiter: _regularity(lines, delimiter))
-    if delimiter == "\t" or not _regularity(lines, delimiter)[0]:
-        # Tabs need no quoting, and in a single column every comma is part of the text.
-        is_quoted = not any(re.search(r'(^|\t)"[^"\t]*"[^"\t\r\n]', line) for line in lines)
-        return read_rows(path, "\t", is_quoted)
-    return read_rows(path, delimiter)
-
-
-def _regularity(lines: list[str], delimiter: str) -> tuple[int, int]:
-    """How many rows this delimiter makes as wide as the header, and that width."""
-    widths = [len(row) for row in islice(csv.reader(lines, delimiter=delimiter), _SAMPLE_ROWS)]
-    if not widths or lines[0].strip().strip('"').casefold() in _TEXT_KEYS:
-        return 0, 0
-    width = next((width for width in widths[:3] if width > 1), None)
-    if width is None or (widths[0] == 1 and widths.count(width) <= len(widths) / 2):
-        return 0, 0
-    return Counter(widths)[width], width

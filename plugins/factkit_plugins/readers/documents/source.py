@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from factkit import FactkitError
-from factkit.files import read_lines
+from factkit.files import UTF8, read_lines
 
 MAX_TEXT_CHARACTERS = 32_000_000
 MAX_HTML_BYTES = 64_000_000
@@ -13,12 +13,10 @@ MAX_FILE_BYTES = 512_000_000
 MAX_UNPACKED_BYTES = 512_000_000
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str = UTF8) -> str:
     """The text that offsets count: line ends as written, and no byte order mark."""
     lines, length = [], 0
-    for number, line in enumerate(read_lines(path), 1):
-        if "\0" in line:
-            raise FactkitError(f"{path}, line {number}: not UTF-8 text; save the file as UTF-8")
+    for line in read_lines(path, encoding):
         if (length := length + len(line)) > MAX_TEXT_CHARACTERS:
             raise FactkitError(f"{path}: longer than {MAX_TEXT_CHARACTERS:,} characters; split the file")
         lines.append(line)

@@ -12,6 +12,7 @@ from docx.table import Table
 from docx.text.paragraph import Paragraph
 
 from factkit import FactkitError
+from factkit.files import check_unpacked
 from factkit_plugins.readers.documents.document import Document, Extract
 from factkit_plugins.readers.documents.lines import MARKER, STOP
 from factkit_plugins.readers.documents.source import (
@@ -35,6 +36,7 @@ def read_word(path: Path) -> Document:
         with zipfile.ZipFile(file) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
         check_size(unpacked, MAX_UNPACKED_BYTES, f"{path}, unpacked,")
+        check_unpacked(unpacked, path.stat().st_size, str(path))
         document = docx.Document(file)
         body = _Body(document)
         body.read(document.element.body)
