@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from factkit.audits.audit import audit as audit
     from factkit.config.schema import check as check
     from factkit.data import NOT_ENOUGH_INFO as NOT_ENOUGH_INFO
     from factkit.data import REFUTES as REFUTES
@@ -27,17 +28,21 @@ if TYPE_CHECKING:
     from factkit.interfaces.augmenter import Augmenter as Augmenter
     from factkit.interfaces.encoder import Encoder as Encoder
     from factkit.interfaces.encoder import Encoding as Encoding
+    from factkit.interfaces.encoder import Tokens as Tokens
     from factkit.interfaces.reader import Reader as Reader
     from factkit.interfaces.retriever import Retriever as Retriever
     from factkit.interfaces.topic_encoder import TopicEncoder as TopicEncoder
     from factkit.registry import include as include
+    from factkit.reports.report import report as report
     from factkit.run import Run as Run
     from factkit.run import load as load
+    from factkit.sweeps.sweep import sweep as sweep
     from factkit.training.train import train as train
     from factkit.verification.verifier import Verifier as Verifier
     from factkit.verification.verifier import verify as verify
 
 _EXPORTS = {
+    "audits.audit": "audit",
     "config.schema": "check",
     "data": "NOT_ENOUGH_INFO REFUTES SUPPORTS VERDICTS Evidence Example Hit Prediction Query Row Task",
     "errors": "FactkitError",
@@ -45,12 +50,14 @@ _EXPORTS = {
     "indexing": "build_index",
     "interfaces.aggregator": "Aggregation Aggregator",
     "interfaces.augmenter": "Augmenter",
-    "interfaces.encoder": "Encoder Encoding",
+    "interfaces.encoder": "Encoder Encoding Tokens",
     "interfaces.reader": "Reader",
     "interfaces.retriever": "Retriever",
     "interfaces.topic_encoder": "TopicEncoder",
     "registry": "include",
+    "reports.report": "report",
     "run": "Run load",
+    "sweeps.sweep": "sweep",
     "training.train": "train",
     "verification.verifier": "Verifier verify",
 }

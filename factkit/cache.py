@@ -5,16 +5,20 @@ import json
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import TypeVar
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from factkit.errors import FactkitError
+
+T = TypeVar("T")
 
 
 def cache_folder(name: str) -> Path:
@@ -32,11 +36,9 @@ def digest(*parts: object) -> str:
 def code_digest(component: type) -> str:
     """Changes with factkit's version, or the source of the class's file or, in a package, of its folder."""
     module = sys.modules.get(component.__module__)
-    files = []
-    if file := getattr(module, "__file__", None):  # A class typed into a notebook has none.
-        files = (
-            sorted(Path(file).parent.rglob("*.py")) if getattr(module, "__package__", "") else [Path(file)]
-        )
+    if not (file := getattr(module, "__file__", None)):
+        return uuid4().hex  # A class typed into a notebook has no source to compare, so it shares nothing.
+    files = sorted(Path(file).parent.rglob("*.py")) if getattr(module, "__package__", "") else [Path(file)]
     return digest(version("factkit"), component.__qualname__, [file.read_bytes() for file in files])
 
 
@@ -71,6 +73,17 @@ class Store:
     def put(self, entries: Mapping[str, bytes]) -> None:
         with self._connect() as database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries.items())
+
+    def fill(
+        self, keys: list[str], items: Sequence[T], compute: Callable[[list[T]], list[bytes]]
+    ) -> list[bytes]:
+        """The value of each key. The missing ones are computed from their items, and kept."""
+        stored = self.get(keys)
+        if missing := {key: item for key, item in zip(keys, items, strict=True) if key not in stored}:
+            computed = dict(zip(missing, compute(list(missing.values())), strict=True))
+            self.put(computed)
+            stored |= computed
+        return [stored[key] for key in keys]
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:

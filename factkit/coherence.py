@@ -1,8 +1,10 @@
 """TARSA's coherence layer (section 3.2), which weighs each node by its topics."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm, normalize
+from torch.nn.functional import layer_norm, normalize, pad
 
 from factkit.config.schema import CoherenceConfig
 from factkit.interfaces.encoder import Encoding
@@ -70,7 +72,9 @@ class Coherence(nn.Module):
         A = alpha[..., None] * _standardise(t_hat)  # Eq. 8
         S = beta[..., None] * H
         claim = torch.cat([_standardise(t_c), _standardise(encoding.claim)], -1)
-        return Encoding(torch.cat([A, S], -1), mask, claim, encoding.auxiliary)
+        if (tokens := encoding.tokens) is not None:  # They stay as wide as the nodes.
+            tokens = replace(tokens, states=pad(tokens.states, (t_c.shape[-1], 0)))
+        return Encoding(torch.cat([A, S], -1), mask, claim, encoding.auxiliary, tokens, topical_weights=alpha)
 
 
 def _standardise(rows: Tensor) -> Tensor:

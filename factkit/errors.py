@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 
 class FactkitError(Exception):
@@ -23,3 +24,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if near := difflib.get_close_matches(name, names, n=1):
         return f"did you mean '{near[0]}'?"
     return f"choose from: {', '.join(names)}" if names else "there are none to choose from"
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Name the extra that brings these modules, if any is not installed."""
+    if missing := [name for name in modules if find_spec(name) is None]:
+        raise FactkitError(
+            f'this needs {" and ".join(missing)}; in factkit\'s folder, run: pip install ".[{extra}]"'
+        )

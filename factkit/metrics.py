@@ -1,7 +1,7 @@
 """Figures for predictions that stand in the order of their examples."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -49,9 +49,7 @@ def evidence_metrics(examples: Sequence[Example], predictions: Sequence[Predicti
             found = covers_gold(example, cited)
             precisions.append(fmean(sentence in gold for sentence in cited) if cited else 1.0)
             recalls.append(found or not example.gold)
-            slices.setdefault("multi_hop" if len(gold) > 1 else "single_hop", []).append(
-                (right, right and found)
-            )
+            slices.setdefault(hop_slice(example), []).append((right, right and found))
         if not found:
             on_page = any(_pages(group) <= _pages(cited) for group in example.gold)
             errors["sentence_missed" if on_page else "page_missed"] += 1
@@ -74,6 +72,21 @@ def evidence_metrics(examples: Sequence[Example], predictions: Sequence[Predicti
             for name, outcomes in sorted(slices.items())
         },
     }
+
+
+def hop_slice(example: Example) -> str:
+    return "multi_hop" if len(example.gold_ids) > 1 else "single_hop"
+
+
+def by_dotted_name(metrics: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
+    """The scores among `metrics`, with nested ones named as in `slices.multi_hop.accuracy`."""
+    scores = {}
+    for name, value in metrics.items():
+        if isinstance(value, Mapping):
+            scores |= by_dotted_name(value, f"{prefix}{name}.")
+        elif isinstance(value, float):
+            scores[prefix + name] = value
+    return scores
 
 
 def covers_gold(example: Example, sentence_ids: Iterable[str]) -> bool:

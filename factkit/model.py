@@ -1,6 +1,6 @@
 """The assembly of encoder, topics and aggregator. Only this knows classification from multiple choice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -26,6 +26,7 @@ class PreparedRow:
 
 Prepared = list[PreparedRow]
 """One example: a single row, or a row for each choice."""
+InferTopics = Callable[[Sequence[str]], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Output:
     evidence_logits: Tensor  # [R, N]
     encoding: Encoding
     aggregation: Aggregation
+    topical_weights: Tensor | None = None  # [R, N]
 
 
 def rows_of(
@@ -70,6 +72,8 @@ class Model(nn.Module):
             self.coherence = Coherence(self.encoder.width, topic_words, config.coherence)
         self.aggregator = config.aggregator
         self.aggregator.build((self.coherence or self.encoder).width, task.outputs)
+        if self.aggregator.reads_tokens:
+            self.encoder.give_tokens()
         self.evidence_head = nn.Linear(self.encoder.width, 1)
         self.register_buffer("temperature", torch.tensor(1.0))
         self.register_buffer("knows_relevance", torch.tensor(False))
@@ -79,8 +83,8 @@ class Model(nn.Module):
         head = self.encoder.pretrained_head(self.task)
         return head is not None and self.coherence is None and self.aggregator.start_from(*head)
 
-    def prepare(self, queries: Sequence[Query]) -> list[Prepared]:
-        """Tokenise and infer topics."""
+    def prepare(self, queries: Sequence[Query], infer_topics: InferTopics | None = None) -> list[Prepared]:
+        """Tokenise and infer topics. `infer_topics` stands in for the topic encoder, as a cache does."""
         grouped = [
             rows_of(query, self.task, self.config.join_evidence, self.config.max_evidence)
             for query in queries
@@ -89,7 +93,8 @@ class Model(nn.Module):
         topics: list[np.ndarray | None] = [None] * len(rows)
         if self.topics is not None:
             texts = texts_of(rows)
-            mixtures = dict(zip(texts, self.topics.transform(texts).astype(np.float32), strict=True))
+            inferred = (infer_topics or self.topics.transform)(texts).astype(np.float32)
+            mixtures = dict(zip(texts, inferred, strict=True))
             topics = [np.stack([mixtures[text] for text in (row.claim, *row.premises)]) for row in rows]
         prepared = (PreparedRow(*pair) for pair in zip(self.encoder.prepare(rows), topics, strict=True))
         return [[next(prepared) for _ in group] for group in grouped]
@@ -109,6 +114,7 @@ class Model(nn.Module):
             evidence_logits=self.evidence_head(encoding.nodes).squeeze(-1).float(),
             encoding=encoding,
             aggregation=aggregation,
+            topical_weights=capsules.topical_weights,
         )
 
     def probabilities(self, output: Output) -> Tensor:

@@ -1,20 +1,39 @@
 """From a model's tensors to predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import torch
 
 from factkit.data import NOT_ENOUGH_INFO, Citation, Evidence, Example, Prediction, Query, cite
 from factkit.model import Model, Output, Prepared
 
-BATCH_SIZE = 32
+T = TypeVar("T")
+# Enough pairs for an encoder to find batches of like length, and few enough to hold at once.
+_PAIRS_A_WINDOW = 320
+_PAIRS_IF_RETRIEVED = 5
+
+
+def windows(items: Iterable[T], example_of: Callable[[T], Example]) -> Iterator[list[T]]:
+    """Runs of items to predict together."""
+    window, pairs = [], 0
+    for item in items:
+        example = example_of(item)
+        window.append(item)
+        sentences = _PAIRS_IF_RETRIEVED if example.evidence is None else len(example.evidence) or 1
+        pairs += sentences * (len(example.choices) or 1)
+        if pairs >= _PAIRS_A_WINDOW:
+            yield window
+            window, pairs = [], 0
+    if window:
+        yield window
 
 
 def predict_prepared(
-    model: Model, examples: Sequence[Example], prepared: Sequence[Prepared]
+    model: Model, examples: Sequence[Example], prepared: Sequence[Prepared], explain: bool = False
 ) -> list[Prediction]:
-    """One batch. Of each example it reads the id, claim and evidence."""
+    """One batch. Of each example it reads the id, claim and evidence. `explain` adds topical weights."""
     with torch.no_grad():
         output = model.eval()(prepared)
         probabilities = model.probabilities(output).tolist()
@@ -28,13 +47,13 @@ def predict_prepared(
                 claim=example.claim,
                 label=model.task.labels[best],
                 probabilities=dict(zip(model.task.labels, distribution, strict=True)),
-                evidence=_citations(model, output, row, example.query),
+                evidence=_citations(model, output, row, example.query, explain),
             )
         )
     return predictions
 
 
-def _citations(model: Model, output: Output, row: int, query: Query) -> list[Citation]:
+def _citations(model: Model, output: Output, row: int, query: Query, explain: bool) -> list[Citation]:
     citations = [cite(item) for item in query.evidence]
     if model.config.join_evidence:
         return citations
@@ -45,6 +64,8 @@ def _citations(model: Model, output: Output, row: int, query: Query) -> list[Cit
             citation["relevance"] = relevance[row, node].item()
         if aggregation.stances is not None and not model.task.multiple_choice:
             citation["stance"] = model.task.labels[int(aggregation.stances[row, node].argmax())]
+        if explain and output.topical_weights is not None:
+            citation["topical_weight"] = output.topical_weights[row, node].item()
     if model.knows_relevance:
         citations.sort(key=lambda citation: -(citation["relevance"] or 0.0))
     return citations

@@ -16,8 +16,8 @@ from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
 from factkit.model import Model
 from factkit.native import parse_example
-from factkit.prediction import BATCH_SIZE, add_stances, predict_batch
-from factkit.progress import batched, track
+from factkit.prediction import add_stances, predict_batch, windows
+from factkit.progress import track
 from factkit.retrieval import EvidenceFinder
 from factkit.run_folder import RunFolder
 from factkit.splits import read_split
@@ -70,7 +70,7 @@ class Run:
     def stream(self, examples: Iterable[Input], stances: bool = True) -> Iterator[Prediction]:
         """As `predict`, holding one batch in memory at a time."""
         parsed = (self._example(item, position) for position, item in enumerate(examples, 1))
-        for batch in batched(parsed, BATCH_SIZE):
+        for batch in windows(parsed, lambda example: example):
             if any(example.evidence is None for example in batch):
                 batch = self.finder.attach(batch)
             predictions = predict_batch(self.model, batch)

@@ -2,7 +2,7 @@
 
 import platform
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -13,13 +13,14 @@ from safetensors.torch import load_model, save_model
 
 from factkit.config.options import build
 from factkit.config.schema import ModelConfig
-from factkit.data import Task
+from factkit.data import Example, Prediction, Task
 from factkit.errors import FactkitError
 from factkit.files import read_json, write_json
 from factkit.model import Model
 from factkit.registry import REGISTRIES, Component
 
 FORMAT_VERSION = 1
+_SCORED = ("dev", "test")
 
 
 class RunFolder:
@@ -45,7 +46,13 @@ class RunFolder:
 
     def start(self, config: dict[str, Any], task: Task, components: list[Component | None]) -> None:
         """Replace what an earlier run wrote, and leave any other file alone."""
-        for file in (self.metrics, self.resume_state, self.weights, self.history):
+        for file in (
+            self.metrics,
+            self.resume_state,
+            self.weights,
+            self.history,
+            *map(self._outcomes, _SCORED),
+        ):
             file.unlink(missing_ok=True)
         for folder in (self.encoder, self.topics):
             shutil.rmtree(folder, ignore_errors=True)
@@ -59,6 +66,22 @@ class RunFolder:
         }
         write_json(self.manifest, manifest)
         write_json(self.config, config)
+
+    def _outcomes(self, split: str) -> Path:
+        return self.path / f"{split}-predictions.json"
+
+    def write_outcomes(
+        self, split: str, examples: Sequence[Example], predictions: Sequence[Prediction]
+    ) -> None:
+        outcomes = [
+            {**prediction, "truth": example.label, "gold": example.gold, "choices": example.choices}
+            for example, prediction in zip(examples, predictions, strict=True)
+        ]
+        write_json(self._outcomes(split), outcomes)
+
+    def read_outcomes(self, split: str) -> list[dict[str, Any]]:
+        """Each prediction of the kept epoch, with its `truth`, `gold` and `choices`. They may be deleted."""
+        return read_json(self._outcomes(split)) if self._outcomes(split).is_file() else []
 
     def finish(self, model: Model, history: list[dict[str, Any]], metrics: dict[str, Any]) -> None:
         for component, folder in ((model.encoder, self.encoder), (model.topics, self.topics)):

@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -66,11 +67,16 @@ class _StderrHandler(logging.Handler):
         print(self.format(record), file=sys.stderr, flush=True)
 
 
+def is_first_process() -> bool:
+    """Under torchrun or `accelerate launch`, only one process should speak."""
+    return os.environ.get("RANK", "0") == "0" or "WORLD_SIZE" not in os.environ
+
+
 def _log_to_stderr() -> None:
     for name in ("factkit", "factkit_plugins"):
         logger = logging.getLogger(name)
         logger.handlers = [_StderrHandler()]
-        logger.setLevel(logging.INFO)
+        logger.setLevel(logging.INFO if is_first_process() else logging.ERROR)
 
 
 def _parse_component(context: click.Context, option: click.Parameter, value: str | None) -> Any:

@@ -84,14 +84,15 @@ def _describe(registry: Registry, name: str) -> dict[str, Any]:
 @click.command(cls=Command)
 @click.argument("name", default="demo")
 def init(name: str) -> None:
-    """Copy a shipped config into this folder to edit. Without NAME, the demo."""
+    """Copy a shipped config or sweep into this folder to edit. Without NAME, the demo."""
     from factkit.config.jsonnet import shipped_configs
 
-    shipped = shipped_configs()
+    configs, sweeps = shipped_configs(), shipped_configs("sweep")
+    shipped = configs | sweeps
     if name not in shipped:
         raise FactkitError(f"no shipped config is named '{name}'; {suggest(name, shipped)}")
     if (copy := Path(shipped[name].name)).exists():
         raise FactkitError(f"{copy} already exists")
     copy.write_bytes(shipped[name].read_bytes())
-    click.echo(f"Wrote {copy}. Edit it, then run `factkit train {copy}`.")
-    click.echo(f"The shipped configs are: {', '.join(shipped)}", err=True)
+    click.echo(f"Wrote {copy}. Edit it, then run `factkit {'sweep' if name in sweeps else 'train'} {copy}`.")
+    click.echo(f"Shipped configs: {', '.join(configs)}\nShipped sweeps: {', '.join(sweeps)}", err=True)

@@ -13,6 +13,7 @@ from factkit.cli.common import (
     Command,
     component_option,
     device_option,
+    is_first_process,
     json_option,
     print_json,
     print_json_line,
@@ -71,7 +72,9 @@ def train(as_json: bool, **arguments: Any) -> None:
 
     CONFIG is a Jsonnet file or the name of a shipped config; `factkit init` lists those.
     """
-    print_metrics(factkit.train(**arguments).metrics, as_json)
+    run = factkit.train(**arguments)
+    if is_first_process():
+        print_metrics(run.metrics, as_json)
 
 
 @click.command(cls=Command)

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import _jsonnet
 
@@ -14,17 +14,18 @@ from factkit.errors import FactkitError, suggest
 SHIPPED = Path(factkit_configs.__file__).parent
 
 
-def shipped_configs() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SHIPPED.glob("*.jsonnet"))}
+def shipped_configs(kind: Literal["config", "sweep"] = "config") -> dict[str, Path]:
+    folder = SHIPPED / "sweeps" if kind == "sweep" else SHIPPED
+    return {path.stem: path for path in sorted(folder.glob("*.jsonnet"))}
 
 
-def find_config(config: str | Path) -> Path:
+def find_config(config: str | Path, kind: Literal["config", "sweep"] = "config") -> Path:
     if Path(config).is_file():
         return Path(config)
-    shipped = shipped_configs()
+    shipped = shipped_configs(kind)
     if str(config) not in shipped:
         raise FactkitError(
-            f"'{config}' is neither a file nor a shipped config; {suggest(str(config), shipped)}"
+            f"'{config}' is neither a file nor a shipped {kind}; {suggest(str(config), shipped)}"
         )
     return shipped[str(config)]
 
@@ -40,7 +41,9 @@ def evaluate_file(path: Path, variables: Mapping[str, str] | None = None) -> Any
     except UnicodeDecodeError as error:
         raise FactkitError(f"{path}: not UTF-8 text; save the file as UTF-8") from error
     return evaluate(
-        source, str(path), {"FACTKIT_DATA": "", "variant": "", **environment, **(variables or {})}
+        source,
+        str(path),
+        {"FACTKIT_DATA": "", "variant": "", "scale": "", **environment, **(variables or {})},
     )
 
 

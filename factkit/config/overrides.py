@@ -32,6 +32,17 @@ def apply_overrides(
     return config
 
 
+def differences(stored: Any, config: Any, path: str = "") -> list[str]:
+    """The dotted paths at which two configs with their defaults filled in disagree."""
+    if isinstance(stored, dict) and isinstance(config, dict):
+        return [
+            found
+            for key in stored | config
+            for found in differences(stored.get(key), config.get(key), f"{path}.{key}")
+        ]
+    return [] if stored == config else [path.removeprefix(".")]
+
+
 def _parse_override(text: str) -> tuple[str, Any]:
     path, equals, value = text.partition("=")
     if not equals or not path:

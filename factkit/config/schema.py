@@ -21,6 +21,7 @@ from factkit.interfaces.encoder import Encoder
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
 from factkit.interfaces.topic_encoder import TopicEncoder
+from factkit.metrics import by_dotted_name
 
 ConfigSource = str | Path | Mapping[str, Any]
 """A Jsonnet file, the name of a shipped config, or the config itself."""
@@ -73,14 +74,18 @@ class TrainerConfig:
     clip: PositiveFloat | None = 1.0
     trained_layers: NonNegativeInt | None = None
     cache_frozen: bool = False
+    cache_prepared: bool = True
+    gradient_checkpointing: bool = False
     class_weights: Literal["balanced"] | dict[str, PositiveFloat] | None = None
     monitor: str = "accuracy"
     patience: PositiveInt | None = None
     max_examples: PositiveInt | None = None
+    sample_seed: NonNegativeInt | None = None
     max_eval_examples: PositiveInt | None = None
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["fp32", "bf16", "fp16"] = "fp32"
     checkpoint_seconds: NonNegativeFloat = 120.0
+    trackers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -127,26 +132,27 @@ def _inconsistencies(config: Config) -> list[str]:
     if config.data.add_gold and config.model.max_evidence:
         problems.append("data.add_gold: it shuffles the evidence, so model.max_evidence would cut at random")
     if config.trainer.monitor != "accuracy":
-        problems += monitor_problems(
-            config, [Example(label, "claim", label=label, gold=(("a:0",),)) for label in labels]
-        )
+        problems += monitor_problems(config)
     return problems
 
 
-def monitor_problems(config: Config, examples: list[Example]) -> list[str]:
-    """Score constant guesses, to learn whether the reader gives the monitored figure for these examples."""
+def known_metrics(config: Config, examples: list[Example] | None = None) -> list[str]:
+    """Score constant guesses, to learn which figures the reader gives for these examples, or for any."""
     labels = config.data.reader.task.labels
+    golds = [(("a:0",),), (("a:0", "a:1"),)]
+    examples = examples or [
+        Example(label, "claim", label=label, gold=gold) for label in labels for gold in golds
+    ]
     uniform = dict.fromkeys(labels, 1 / len(labels))
     guesses = [
         Prediction(id=example.id, claim=example.claim, label=labels[0], probabilities=uniform, evidence=[])
         for example in examples
     ]
-    known = [
-        name
-        for name, value in config.data.reader.metrics(examples, guesses).items()
-        if isinstance(value, float)
-    ]
-    if config.trainer.monitor in known:
+    return list(by_dotted_name(config.data.reader.metrics(examples, guesses)))
+
+
+def monitor_problems(config: Config, examples: list[Example] | None = None) -> list[str]:
+    if config.trainer.monitor in (known := known_metrics(config, examples)):
         return []
     return [f"trainer.monitor: unknown metric; {suggest(config.trainer.monitor, known)}"]
 

@@ -1,5 +1,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from torch import Tensor, nn
 
@@ -21,6 +22,10 @@ class Aggregator(Component, nn.Module, ABC):
     """
 
     registry = REGISTRIES["aggregator"]
+    reads_tokens: ClassVar[bool] = False
+    """Asks the encoder for `Encoding.tokens`. Not every encoder has them."""
+    learns: ClassVar[bool] = True
+    """False for a baseline that takes no gradient."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,6 +44,9 @@ class Aggregator(Component, nn.Module, ABC):
 
     def probabilities(self, scores: Tensor) -> Tensor:
         return scores.softmax(-1)
+
+    def observe(self, label_shares: Tensor) -> None:
+        """Before training a classifier: each label's share of the training examples, [outputs]."""
 
     def start_from(self, weight: Tensor, bias: Tensor) -> bool:
         """Take a pretrained classifier of nodes as the starting point if possible, and say whether it was."""

@@ -11,6 +11,15 @@ from factkit.registry import REGISTRIES, Component
 
 
 @dataclass(frozen=True)
+class Tokens:
+    """Each node's token states, for an aggregator that `reads_tokens`."""
+
+    states: Tensor  # [R, N, T, D]
+    mask: Tensor  # [R, N, T], True for real tokens
+    in_claim: Tensor  # [R, N, T], True for the claim's
+
+
+@dataclass(frozen=True)
 class Encoding:
     """R rows, each with up to N nodes of width D: one node a sentence, in order, padding last."""
 
@@ -18,6 +27,8 @@ class Encoding:
     mask: Tensor  # [R, N], True for real nodes
     claim: Tensor  # [R, D]
     auxiliary: Any = None  # for the encoder's own loss
+    tokens: Tokens | None = None
+    topical_weights: Tensor | None = None  # [R, N], added by the coherence layer
 
 
 class Encoder(Component, nn.Module, ABC):
@@ -46,6 +57,16 @@ class Encoder(Component, nn.Module, ABC):
         """One small item a row for `forward`, such as token ids. Called once, not once an epoch."""
         return rows
 
+    def cache_prepared(self) -> None:
+        """Training's word that `prepare` may keep its work on disk. Prediction never gives it."""
+
+    def truncated(self, rows: Sequence[Row]) -> Sequence[bool] | None:
+        """For each node of each row, whether `prepare` cuts its text. None if that is unknown."""
+        return None
+
+    def give_tokens(self) -> None:
+        """The aggregator reads `Encoding.tokens`, so fill them in if possible."""
+
     @abstractmethod
     def forward(self, prepared: Sequence[Any]) -> Encoding:
         """Encode a batch of the items that `prepare` gave."""
@@ -60,6 +81,10 @@ class Encoder(Component, nn.Module, ABC):
 
     def freeze(self, trained_layers: int, cache: bool) -> None:
         """Freeze all pretrained layers but the top ones. With `cache`, their output may be kept on disk."""
+
+    def checkpoint_gradients(self) -> bool:
+        """Recompute activations in the backward pass to save memory if possible, and say whether it will."""
+        return False
 
     def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:
         """The weight [outputs, D] and bias [outputs] of a classifier that already reads these nodes."""

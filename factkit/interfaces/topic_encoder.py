@@ -24,6 +24,10 @@ class TopicEncoder(Component, ABC):
     def topic_words(self) -> np.ndarray:
         """The topic-word matrix [K, V]."""
 
+    def words(self) -> Sequence[str] | None:
+        """The V words, if reports should show each topic's best ones."""
+        return None
+
     @abstractmethod
     def save(self, folder: Path) -> None:
         """Write the fitted model as JSON, text or safetensors."""

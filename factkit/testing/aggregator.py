@@ -45,8 +45,9 @@ def _check(component: Aggregator | Spec, task: Task) -> None:
             "the scores change after save and load; keep tensors in parameters or buffers, "
             "and lists of layers in a ModuleList",
         )
-    _check_gradients(aggregator.train(), encoding, task)
-    _check_learning(aggregator, encoding, task)
+    if aggregator.learns:
+        _check_gradients(aggregator.train(), encoding, task)
+        _check_learning(aggregator, encoding, task)
 
 
 def _built(component: Aggregator | Spec, task: Task, seed: int) -> Aggregator:

@@ -26,12 +26,13 @@ class Split:
 def load_splits(config: Config) -> dict[str, Split]:
     """Every file is read and checked before the slow work of retrieval starts."""
     data, trainer = config.data, config.trainer
+    sample_seed = config.seed if trainer.sample_seed is None else trainer.sample_seed
     read = {}
     for name, location in (("train", data.train), ("dev", data.dev), ("test", data.test)):
         if location is not None:
             examples = read_split(data.reader, path := fetch(location), data.reader.task)
             cap = trainer.max_examples if name == "train" else trainer.max_eval_examples
-            read[name] = _sample(examples, cap, config.seed if name == "train" else 0)
+            read[name] = _sample(examples, cap, sample_seed if name == "train" else 0)
             log.info("%s: %d of the %d examples in %s", name, len(read[name]), len(examples), path)
     if "dev" in read and (problems := monitor_problems(config, read["dev"])):  # Some metrics need gold.
         raise ConfigError(problems)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
 from torch.nn.utils.rnn import pad_sequence
 
 from factkit.data import Example, nfc
-from factkit.model import Model, Output
+from factkit.model import Model, Output, Prepared
 
 _UNKNOWN = -1.0
 
@@ -31,6 +31,20 @@ def target_of(example: Example, model: Model, class_weights: dict[str, float]) -
         weight=class_weights.get(example.label, 1.0),
         is_gold=tuple(nfc(item.id) in gold for item in read) if is_known else (),
     )
+
+
+class Objective(nn.Module):
+    """A batch's loss as one module, so that distributed training sees which weights it used."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, batch: Sequence[tuple[Prepared, Target]]) -> Tensor:
+        output = self.model([prepared for prepared, _ in batch])
+        loss = total_loss(self.model, output, [target for _, target in batch])
+        # A baseline with nothing to learn takes its steps like any other model.
+        return loss if loss.requires_grad else loss + 0 * output.evidence_logits.sum()
 
 
 def total_loss(model: Model, output: Output, targets: Sequence[Target]) -> Tensor:

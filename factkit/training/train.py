@@ -1,31 +1,34 @@
 """`factkit train`, from config to finished run."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import set_seed
+from accelerate import Accelerator
 
 from factkit.cache import sole_writer
-from factkit.config.overrides import Overrides
+from factkit.config.overrides import Overrides, differences
 from factkit.config.schema import Config, ConfigSource, read_config
-from factkit.data import Example, Prediction, texts_of
+from factkit.data import Example, Prediction
 from factkit.errors import FactkitError
 from factkit.files import read_json
-from factkit.model import Model, Prepared, rows_of
-from factkit.prediction import BATCH_SIZE, predict_prepared
-from factkit.progress import batched, track
+from factkit.model import Model, Prepared
+from factkit.prediction import predict_prepared, windows
+from factkit.progress import track
 from factkit.run import Run, load
 from factkit.run_folder import RunFolder
 from factkit.training.calibration import fit_temperature, with_temperature
-from factkit.training.data import class_weights, load_splits
+from factkit.training.data import Split, class_weights, load_splits
 from factkit.training.loss import target_of
-from factkit.training.trainer import Trainer, make_accelerator
+from factkit.training.preparation import prepare
+from factkit.training.processes import make_accelerator, once, shared_out
+from factkit.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
-_PREPARED_AT_ONCE = 256
 
 
 def train(
@@ -41,13 +44,32 @@ def train(
     parts, filled = read_config(config, overrides, variables)
     name = "run" if isinstance(config, Mapping) else Path(config).stem
     folder = RunFolder(Path(output or Path("runs", name)).expanduser())
-    with sole_writer(folder.path):
-        is_resuming = _is_resuming(folder, filled, resume, overwrite)
+    train_into(folder, parts, filled, resume, overwrite)
+    return load(folder.path, device=parts.trainer.device)
+
+
+def train_into(
+    folder: RunFolder, config: Config, filled: dict[str, Any], resume: bool, overwrite: bool
+) -> None:
+    accelerator = make_accelerator(config.trainer, folder.path.absolute().parent / "logs")
+    with ExitStack() as stack:
+        once(accelerator, lambda: stack.enter_context(sole_writer(folder.path)))
+        is_resuming = once(accelerator, lambda: _is_resuming(folder, filled, resume, overwrite))
         if is_resuming and folder.is_finished:
             log.info("%s is already finished", folder.path)
-        else:
-            _train(parts, filled, folder, is_resuming)
-    return load(folder.path, device=parts.trainer.device)
+            return
+        with accelerator.local_main_process_first():  # The others then find it all in the cache.
+            splits = load_splits(config)
+            model, prepared = prepare(config, splits)
+        if not is_resuming:
+            parts = [config.data.reader, config.data.retriever, model.encoder, model.topics, model.aggregator]
+            once(accelerator, lambda: folder.start(filled, model.task, parts))
+        if not folder.is_started:
+            raise FactkitError(f"every machine must see {folder.path}; put it on a shared file system")
+        accelerator.init_trackers(folder.path.absolute().name, {"config": json.dumps(filled)})
+        for tracker in accelerator.trackers:
+            stack.callback(tracker.finish)
+        _train(config, model, splits, prepared, folder, accelerator)
 
 
 def _is_resuming(folder: RunFolder, config: dict[str, Any], resume: bool, overwrite: bool) -> bool:
@@ -62,24 +84,19 @@ def _is_resuming(folder: RunFolder, config: dict[str, Any], resume: bool, overwr
     if not resume:
         state = "a finished run;" if folder.is_finished else "an unfinished run; continue it with --resume,"
         raise FactkitError(f"{folder.path} holds {state} choose another folder with -o, or pass --overwrite")
-    if changes := _differences(read_json(folder.config), config):
+    if changes := differences(read_json(folder.config), config):
         raise FactkitError(f"cannot resume {folder.path}: its config differs at {', '.join(changes)}")
     return True
 
 
-def _differences(old: Any, new: Any, path: str = "") -> list[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        return [
-            found for key in old | new for found in _differences(old.get(key), new.get(key), f"{path}.{key}")
-        ]
-    return [] if old == new else [path.removeprefix(".")]
-
-
-def _train(config: Config, filled: dict[str, Any], folder: RunFolder, is_resuming: bool) -> None:
-    accelerator = make_accelerator(config.trainer)
-    splits = load_splits(config)
-    model = _build_model(config, splits["train"].examples)
-    prepared = {name: _prepare(model, split.examples, name) for name, split in splits.items()}
+def _train(
+    config: Config,
+    model: Model,
+    splits: dict[str, Split],
+    prepared: dict[str, list[Prepared]],
+    folder: RunFolder,
+    accelerator: Accelerator,
+) -> None:
     weights = class_weights(config, splits["train"].examples)
     targets = [target_of(example, model, weights) for example in splits["train"].examples]
     model.knows_relevance.fill_(any(any(target.is_gold) for target in targets))
@@ -87,14 +104,8 @@ def _train(config: Config, filled: dict[str, Any], folder: RunFolder, is_resumin
     trainer = Trainer(model, items, config.trainer, config.seed, accelerator)
 
     def predict(name: str) -> list[Prediction]:
-        pairs = track(
-            zip(splits[name].examples, prepared[name], strict=True), name.title(), len(prepared[name])
-        )
-        return [
-            prediction
-            for batch in batched(pairs, BATCH_SIZE)
-            for prediction in predict_prepared(model, *zip(*batch, strict=True))
-        ]
+        pairs = list(zip(splits[name].examples, prepared[name], strict=True))
+        return shared_out(accelerator, pairs, lambda share: _predict(model, share, name))
 
     def score(name: str, predictions: list[Prediction]) -> dict[str, Any]:
         return config.data.reader.metrics(splits[name].examples, predictions) | splits[name].provenance
@@ -102,57 +113,38 @@ def _train(config: Config, filled: dict[str, Any], folder: RunFolder, is_resumin
     dev_by_epoch: dict[int, list[Prediction]] = {}
 
     def evaluate(epoch: int) -> dict[str, Any]:
+        for other in dev_by_epoch.keys() - {trainer.progress.best_epoch}:
+            del dev_by_epoch[other]
         dev_by_epoch[epoch] = predict("dev")
         return score("dev", dev_by_epoch[epoch])
 
-    if not is_resuming:
-        data = config.data
-        folder.start(
-            filled, model.task, [data.reader, data.retriever, model.encoder, model.topics, model.aggregator]
-        )
     data_key = _data_key(splits["train"].examples)
     progress = trainer.train(evaluate if "dev" in splits else None, folder.resume_state, data_key)
-    metrics = {}
+    predictions = {}
     if "dev" in splits:
-        predictions = dev_by_epoch.get(progress.best_epoch) or predict("dev")
-        model.temperature.fill_(temperature := fit_temperature(splits["dev"].examples, predictions))
-        metrics["dev"] = score(
-            "dev", [with_temperature(prediction, temperature) for prediction in predictions]
-        )
+        raw = dev_by_epoch.get(progress.best_epoch) or predict("dev")
+        model.temperature.fill_(temperature := fit_temperature(splits["dev"].examples, raw))
+        predictions["dev"] = [with_temperature(prediction, temperature) for prediction in raw]
     if "test" in splits:
-        metrics["test"] = score("test", predict("test"))
+        predictions["test"] = predict("test")
+    metrics = {name: score(name, found) for name, found in predictions.items()}
     metrics["train"] = {"count": len(items), "kept_epoch": progress.best_epoch, **splits["train"].provenance}
-    folder.finish(model.eval(), progress.history, metrics)
-    log.info("Kept epoch %d in %s", progress.best_epoch, folder.path)
+
+    def finish() -> None:
+        for name, found in predictions.items():
+            folder.write_outcomes(name, splits[name].examples, found)
+        folder.finish(model.eval(), progress.history, metrics)
+        log.info("Kept epoch %d in %s", progress.best_epoch, folder.path)
+
+    once(accelerator, finish)
 
 
-def _build_model(config: Config, examples: Sequence[Example]) -> Model:
-    parts, task = config.model, config.data.reader.task
-    rows = [
-        row
-        for example in examples
-        for row in rows_of(example.query, task, parts.join_evidence, parts.max_evidence)
+def _predict(model: Model, pairs: Sequence[tuple[Example, Prepared]], name: str) -> list[Prediction]:
+    return [
+        prediction
+        for window in windows(track(pairs, name.title(), len(pairs)), lambda pair: pair[0])
+        for prediction in predict_prepared(model, *zip(*window, strict=True), explain=True)
     ]
-    set_seed(config.seed)
-    parts.encoder.fit(rows)
-    if parts.topics is not None:
-        log.info("Fitting topics")
-        parts.topics.fit(texts_of(rows), config.seed)
-    model = Model(parts, task)
-    if model.start_from_pretrained_head():
-        log.info("Starting from the backbone's own classifier")
-    trained_layers = config.trainer.trained_layers if config.trainer.pretrained_lr else 0
-    if trained_layers is not None:
-        model.encoder.freeze(trained_layers, config.trainer.cache_frozen)
-    if not config.trainer.pretrained_lr:
-        for parameter in model.encoder.pretrained_parameters():
-            parameter.requires_grad_(False)
-    return model
-
-
-def _prepare(model: Model, examples: Sequence[Example], name: str) -> list[Prepared]:
-    queries = track((example.query for example in examples), f"Preparing {name}", len(examples))
-    return [item for batch in batched(queries, _PREPARED_AT_ONCE) for item in model.prepare(batch)]
 
 
 def _data_key(examples: Sequence[Example]) -> str:

@@ -5,27 +5,30 @@ import math
 import pickle
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
+from statistics import fmean
 from typing import Any
 
 import torch
 from accelerate import Accelerator
-from accelerate.state import AcceleratorState
 from accelerate.utils import set_seed
 from torch import Tensor
 
 from factkit.config.schema import TrainerConfig
-from factkit.devices import choose_device
 from factkit.errors import FactkitError
 from factkit.files import replacing
+from factkit.metrics import by_dotted_name
 from factkit.model import Model, Prepared
 from factkit.progress import batched, track
-from factkit.training.loss import Target, total_loss
+from factkit.training.loss import Objective, Target
+from factkit.training.processes import once
 
 log = logging.getLogger(__name__)
 Item = tuple[Prepared, Target]
+_POINTS_AN_EPOCH = 50
 
 
 @dataclass
@@ -34,21 +37,10 @@ class Progress:
 
     step: int = 0
     epoch_loss: float = 0.0
+    step_losses: list[float] = field(default_factory=list)
     history: list[dict[str, Any]] = field(default_factory=list)
     best_epoch: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
-
-
-def make_accelerator(config: TrainerConfig) -> Accelerator:
-    device = choose_device(config.device)
-    if config.precision == "fp16" and device.type == "cpu":
-        raise FactkitError("trainer.precision: fp16 needs a GPU; use bf16 or fp32")
-    AcceleratorState._reset_state(reset_partial_state=True)  # Or the process's first run would fix these.
-    precision = "no" if config.precision == "fp32" else config.precision
-    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=precision)
-    if accelerator.num_processes > 1:
-        raise FactkitError("factkit trains in one process; start it without a distributed launcher")
-    return accelerator
 
 
 class Trainer:
@@ -65,7 +57,8 @@ class Trainer:
         self.progress = Progress()
         self.step_size = config.batch_size * config.accumulation
         self.steps_per_epoch = math.ceil(len(items) / self.step_size)
-        self.optimizer = accelerator.prepare(torch.optim.AdamW(self._parameter_groups(), fused=True))
+        optimizer = torch.optim.AdamW(self._parameter_groups(), fused=True)
+        self.objective, self.optimizer = accelerator.prepare(Objective(model), optimizer)
 
     def train(
         self, evaluate: Callable[[int], dict[str, Any]] | None, state_file: Path, data_key: str
@@ -80,11 +73,12 @@ class Trainer:
             steps = list(batched(order, self.step_size))[progress.step - (epoch - 1) * self.steps_per_epoch :]
             for positions in track(steps, f"Epoch {epoch}/{self.config.epochs}", len(steps)):
                 self._step([self.items[position] for position in positions])
-                if time.monotonic() - saved >= self.config.checkpoint_seconds:
+                is_due = time.monotonic() - saved >= self.config.checkpoint_seconds
+                if is_due and self.accelerator.is_main_process:
                     self._save(state_file, data_key)
                     saved = time.monotonic()
             self._end_epoch(epoch, evaluate(epoch) if evaluate else None)
-            self._save(state_file, data_key)
+            once(self.accelerator, lambda: self._save(state_file, data_key))
         self.model.load_state_dict(progress.best_weights, strict=False)
         return progress
 
@@ -109,34 +103,51 @@ class Trainer:
         return (total - step) / (total - warmup) if self.config.schedule == "linear" else 1.0
 
     def _step(self, items: list[Item]) -> None:
-        set_seed(Random(f"{self.seed} step {self.progress.step}").getrandbits(32))
+        rank, processes = self.accelerator.process_index, self.accelerator.num_processes
+        set_seed((Random(f"{self.seed} step {self.progress.step}").getrandbits(32) + rank) % 2**32)
         self.model.train()
-        for batch in batched(items, self.config.batch_size):
-            with self.accelerator.autocast():
-                output = self.model([prepared for prepared, _ in batch])
-                loss = total_loss(self.model, output, [target for _, target in batch])
-            if not loss.isfinite():
-                raise FactkitError(
-                    f"the loss is {loss.item()} at step {self.progress.step + 1}; lower the rates"
-                )
-            self.accelerator.backward(loss * len(batch) / len(items))
-            self.progress.epoch_loss += loss.item() * len(batch) / len(self.items)
-        if self.config.clip is not None:
-            self.accelerator.clip_grad_norm_(self.model.parameters(), self.config.clip)
+        own = list(batched(items[rank::processes], self.config.batch_size))
+        batches = own or [items[:1]]  # A process with nothing to do must still join the exchange.
+        total = torch.zeros((), device=self.accelerator.device)
+        for batch in batches:
+            with nullcontext() if batch is batches[-1] else self.accelerator.no_sync(self.objective):
+                loss = self.objective(batch) * (len(batch) / len(items) if own else 0.0)
+                self.accelerator.backward(loss * processes)  # The exchange takes a mean.
+            total += loss.detach()
+        step_loss = self.accelerator.reduce(total, "sum").item()
+        norm = self.accelerator.clip_grad_norm_(self.model.parameters(), self.config.clip or math.inf)
+        # fp16's scaler expects gradients to overflow now and then, and skips that step itself.
+        if not (math.isfinite(step_loss) and (self.accelerator.scaler or norm.isfinite())):
+            cause = "a gradient is not finite" if math.isfinite(step_loss) else f"the loss is {step_loss}"
+            raise FactkitError(f"{cause} at step {self.progress.step + 1}; lower the rates")
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak_lr"] * self._rate_factor()
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.progress.step += 1
+        self.progress.epoch_loss += step_loss * len(items) / len(self.items)
+        self.progress.step_losses.append(step_loss)
+        self.accelerator.log({"train/loss": step_loss}, self.progress.step)
+
+    def _loss_curve(self) -> list[tuple[int, float]]:
+        """This epoch's steps in a few groups: the last step of each, and its mean loss."""
+        losses = self.progress.step_losses
+        numbered = enumerate(losses, self.progress.step - len(losses) + 1)
+        groups = batched(numbered, math.ceil(len(losses) / _POINTS_AN_EPOCH))
+        return [(group[-1][0], fmean(loss for _, loss in group)) for group in groups]
 
     def _end_epoch(self, epoch: int, dev: dict[str, Any] | None) -> None:
         progress, monitor = self.progress, self.config.monitor
-        progress.history.append({"epoch": epoch, "loss": progress.epoch_loss, "dev": dev})
-        summary = f", dev {monitor} {dev[monitor]:.4f}" if dev else ""
+        progress.history.append(
+            {"epoch": epoch, "loss": progress.epoch_loss, "dev": dev, "steps": self._loss_curve()}
+        )
+        scores = by_dotted_name(dev or {})
+        self.accelerator.log({f"dev/{name}": score for name, score in scores.items()}, progress.step)
+        summary = f", dev {monitor} {scores[monitor]:.4f}" if dev else ""
         log.info("Epoch %d: loss %.4f%s", epoch, progress.epoch_loss, summary)
-        progress.epoch_loss = 0.0
+        progress.epoch_loss, progress.step_losses = 0.0, []
         if dev and progress.best_epoch:
-            gain = dev[monitor] - progress.history[progress.best_epoch - 1]["dev"][monitor]
+            gain = scores[monitor] - by_dotted_name(progress.history[progress.best_epoch - 1]["dev"])[monitor]
             if (-gain if monitor.endswith(("error", "loss")) else gain) <= 0:
                 return
         progress.best_epoch, progress.best_weights = epoch, self._changing_weights()

@@ -51,6 +51,7 @@ class Capsule(Aggregator):
             `norm` is Eq. 9-10 to the letter, whose lengths start near 0 or 1.
         margins: The true class should be longer than the first, and the others shorter than the second.
         down_weight: The weight of the other classes in the margin loss.
+        objective: `cross-entropy` trains on the softmax of the lengths, in place of the margin loss.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class Capsule(Aggregator):
         activation: Literal["share", "norm"] = "share",
         margins: tuple[float, float] = (0.9, 0.1),
         down_weight: PositiveFloat = 0.5,
+        objective: Literal["margin", "cross-entropy"] = "margin",
     ) -> None:
         super().__init__()
         self.dimension = dimension
@@ -67,6 +69,7 @@ class Capsule(Aggregator):
         self.activation = activation
         self.margins = margins
         self.down_weight = down_weight
+        self.objective = objective
 
     def build(self, width: int, outputs: int) -> None:
         # One matrix a class, shared by all positions: any N works, in any order.
@@ -85,6 +88,8 @@ class Capsule(Aggregator):
 
     def loss(self, scores: Tensor, labels: Tensor) -> Tensor:
         """The margin loss of Sabour et al. (2017)."""
+        if self.objective == "cross-entropy":
+            return super().loss(_SHARPNESS * scores, labels)
         upper, lower = self.margins
         is_true = one_hot(labels, scores.shape[-1]).bool()
         too_short, too_long = (upper - scores).relu().square(), (scores - lower).relu().square()

@@ -34,15 +34,23 @@ def _equal_shares(encoding: Encoding) -> Tensor:
     return encoding.mask / encoding.mask.sum(1, keepdim=True)
 
 
+def pool_max(encoding: Encoding) -> tuple[Tensor, Tensor]:
+    nodes = _real_nodes(encoding, -torch.inf)
+    pooled = nodes.amax(1)
+    wins = (nodes == pooled[:, None]).sum(-1)
+    return pooled, wins / wins.sum(1, keepdim=True)
+
+
+def pool_mean(encoding: Encoding) -> tuple[Tensor, Tensor]:
+    return masked_mean(encoding.nodes, encoding.mask), _equal_shares(encoding)
+
+
 @Aggregator.register("max")
 class MaxPooling(Pooling):
     """Each feature's largest value among the nodes."""
 
     def pool(self, encoding: Encoding) -> tuple[Tensor, Tensor]:
-        nodes = _real_nodes(encoding, -torch.inf)
-        pooled = nodes.amax(1)
-        wins = (nodes == pooled[:, None]).sum(-1)
-        return pooled, wins / wins.sum(1, keepdim=True)
+        return pool_max(encoding)
 
 
 @Aggregator.register("sum")
@@ -58,7 +66,7 @@ class MeanPooling(Pooling):
     """The mean of the nodes."""
 
     def pool(self, encoding: Encoding) -> tuple[Tensor, Tensor]:
-        return masked_mean(encoding.nodes, encoding.mask), _equal_shares(encoding)
+        return pool_mean(encoding)
 
 
 @Aggregator.register("attention")

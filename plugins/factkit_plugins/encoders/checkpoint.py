@@ -1,7 +1,7 @@
 """A Hugging Face checkpoint that reads pairs of texts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,9 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
+from torch.utils.checkpoint import checkpoint
 
-from factkit import FactkitError, Row
-from factkit_plugins.encoders.deberta import trim_relative_positions
+from factkit import FactkitError
+from factkit_plugins.encoders.deberta import use_lean_attention
+from factkit_plugins.encoders.first_token import finish_first_token_only
+from factkit_plugins.encoders.pair_tokenizer import Pair, PairTokenizer
 
 # Small batches of like length stay in a CPU's cache; a GPU needs large ones to stay busy.
 _TOKENS_PER_BATCH = {"cpu": 1024}
@@ -19,23 +22,16 @@ _TOKENS_PER_GPU_BATCH = 16384
 _LAYER_LISTS = ("encoder.layer", "transformer.layer")
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
-    tokens: np.ndarray  # [3, T]: token ids, token types, and 1 on the second text's tokens
-
-    def __len__(self) -> int:
-        return self.tokens.shape[1]
-
-
 class Checkpoint(nn.Module):
     def __init__(self, model: Any, tokenizer: Any, max_length: int) -> None:
         super().__init__()
+        use_lean_attention(model)
         self.model = model.eval()
         self.tokenizer = tokenizer
         # RoBERTa spends two positions on padding.
         positions = getattr(model.config, "max_position_embeddings", max_length + 2) - 2
-        self.max_length = min(max_length, positions)
-        trim_relative_positions(model)
+        self.tokenize = PairTokenizer(tokenizer, min(max_length, positions))
+        self._shortcut = finish_first_token_only(model)
 
     @classmethod
     def pretrained(cls, name: str, max_length: int, classifier: bool, must_be_trained: bool = False) -> Self:
@@ -101,29 +97,15 @@ class Checkpoint(nn.Module):
                 module.eval()
         return self
 
-    def tokenize(self, first: Sequence[str], second: Sequence[str] = ()) -> list[Pair]:
-        if not first:
-            return []
-        encoded = self.tokenizer(
-            list(first),
-            list(second) or None,
-            truncation="longest_first",
-            max_length=self.max_length,
-            return_token_type_ids=True,
-            split_special_tokens=True,  # A "[SEP]" that a user typed is text.
-        )
-        return [
-            Pair(
-                np.array([item.ids, item.type_ids, [side == 1 for side in item.sequence_ids]], dtype=np.int32)
-            )
-            for item in encoded.encodings
-        ]
+    def finish_all_tokens(self) -> None:
+        """Without this, the last layer may give the first token alone."""
+        if self._shortcut is not None:
+            self._shortcut.remove()
 
-    def tokenize_rows(self, rows: Sequence[Row]) -> list[list[Pair]]:
-        """For each node, `[CLS] evidence [SEP] claim [SEP]`."""
-        premises = [premise for row in rows for premise in row.premises]
-        pairs = iter(self.tokenize(premises, [row.claim for row in rows for _ in row.evidence]))
-        return [[next(pairs) for _ in row.evidence] for row in rows]
+    def recompute_layers(self) -> None:
+        """Gradient checkpointing. It wraps each layer's own `forward`, so layers can still be called singly."""
+        for layer in self.layers:
+            layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
 
     def batches(self, pairs: Sequence[Pair]) -> Iterator[list[int]]:
         """Positions in `pairs`, grouped by length so that little padding is computed."""

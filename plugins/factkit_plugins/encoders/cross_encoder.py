@@ -7,12 +7,14 @@ from torch import Tensor, nn
 
 from factkit import Encoder, Encoding, Row, Task
 from factkit.masking import by_row, masked_mean
-from factkit_plugins.encoders.checkpoint import Checkpoint, Pair
+from factkit_plugins.encoders.checkpoint import Checkpoint
 from factkit_plugins.encoders.nli_head import label_mapping
+from factkit_plugins.encoders.pair_encoder import PairEncoder
+from factkit_plugins.encoders.pair_tokenizer import Pair
 
 
 @Encoder.register("cross-encoder")
-class CrossEncoder(Encoder):
+class CrossEncoder(PairEncoder):
     """A sequence classifier of any architecture, whole. A node is its logits for one sentence and the claim.
 
     This is how an NLI checkpoint stands in for a run.
@@ -32,18 +34,12 @@ class CrossEncoder(Encoder):
     def fit(self, rows: Sequence[Row]) -> None:
         self._build(Checkpoint.pretrained(self.backbone, self.max_length, classifier=True))
 
-    def save(self, folder: Path) -> None:
-        self.checkpoint.save(folder)
-
     def load(self, folder: Path) -> None:
         self._build(Checkpoint.from_saved(folder, self.max_length, classifier=True))
 
     def _build(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
         self.width = checkpoint.model.config.num_labels
-
-    def prepare(self, rows: Sequence[Row]) -> list[list[Pair]]:
-        return self.checkpoint.tokenize_rows(rows)
 
     def forward(self, prepared: Sequence[list[Pair]]) -> Encoding:
         logits = self.checkpoint.logits([pair for row in prepared for pair in row])

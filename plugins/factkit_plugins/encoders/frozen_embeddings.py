@@ -11,6 +11,7 @@ from factkit.data import texts_of
 from factkit.masking import by_row, masked_mean
 from factkit.progress import track
 from factkit_plugins.encoders.checkpoint import Checkpoint
+from factkit_plugins.encoders.pair_tokenizer import sides
 
 
 @Encoder.register("frozen-embeddings")
@@ -54,6 +55,7 @@ class FrozenEmbeddings(Encoder):
 
     def _build(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint.requires_grad_(False)
+        checkpoint.finish_all_tokens()
         size = checkpoint.model.config.hidden_size
         self.width = 2 * size
         self.register_buffer("mean", torch.zeros(size))
@@ -80,6 +82,10 @@ class FrozenEmbeddings(Encoder):
             np.stack([known[text] if text in known else new[text] for text in (row.claim, *row.premises)])
             for row in rows
         ]
+
+    def truncated(self, rows: Sequence[Row]) -> list[bool]:
+        premises, claims = map(self.checkpoint.tokenize.is_cut, sides(rows))
+        return [premise or claim for premise, claim in zip(premises, claims, strict=True)]
 
     def forward(self, prepared: Sequence[np.ndarray]) -> Encoding:
         flat = torch.tensor(np.concatenate(prepared), device=self.mean.device)

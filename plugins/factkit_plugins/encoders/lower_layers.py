@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from factkit.cache import Store, digest
-from factkit_plugins.encoders.checkpoint import Checkpoint, Pair
+from factkit.cache import Store, code_digest, digest
+from factkit_plugins.encoders.checkpoint import Checkpoint
+from factkit_plugins.encoders.pair_tokenizer import Pair
 
 
 @dataclass
@@ -46,7 +47,7 @@ def run_up_to(checkpoint: Checkpoint, pairs: Sequence[Pair], depth: int) -> Laye
 
 
 class FrozenLayerCache:
-    """The output of the lowest `depth` layers on disk, keyed by their weights and each pair's tokens."""
+    """The output of the lowest `depth` layers on disk, by their weights, config and code, and a pair's tokens."""
 
     def __init__(self, checkpoint: Checkpoint, depth: int) -> None:
         self.checkpoint = checkpoint
@@ -57,25 +58,22 @@ class FrozenLayerCache:
             if parameter not in upper and not name.startswith("pooler"):
                 weights.update(parameter.detach().cpu().numpy().data)
         self.store = Store(
-            "frozen-layers", digest(weights.hexdigest(), checkpoint.model.config.to_dict(), depth)
+            "frozen-layers",
+            digest(weights.hexdigest(), checkpoint.model.config.to_dict(), depth, code_digest(type(self))),
         )
 
     @torch.no_grad()
     def run(self, pairs: Sequence[Pair]) -> LayerCall:
         keys = [hashlib.sha256(pair.tokens.tobytes()).hexdigest() for pair in pairs]
-        stored = self.store.get(keys)
-        if missing := {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in stored}:
-            with torch.autocast(self.checkpoint.model.device.type, enabled=False):
-                hidden = run_up_to(self.checkpoint, list(missing.values()), self.depth).hidden.cpu().numpy()
-            computed = {
-                key: hidden[i, : len(pair)].tobytes() for i, (key, pair) in enumerate(missing.items())
-            }
-            self.store.put(computed)
-            stored |= computed
+        stored = self.store.fill(keys, pairs, self._compute)
         call = run_up_to(self.checkpoint, pairs, 0)
         states = [
-            torch.tensor(np.frombuffer(stored[key], np.float32)).view(-1, call.hidden.shape[-1])
-            for key in keys
+            torch.tensor(np.frombuffer(item, np.float32)).view(-1, call.hidden.shape[-1]) for item in stored
         ]
         call.hidden = pad_sequence(states, batch_first=True).to(call.hidden.device)
         return call
+
+    def _compute(self, pairs: list[Pair]) -> list[bytes]:
+        with torch.autocast(self.checkpoint.model.device.type, enabled=False):
+            hidden = run_up_to(self.checkpoint, pairs, self.depth).hidden.cpu().numpy()
+        return [states[: len(pair)].tobytes() for states, pair in zip(hidden, pairs, strict=True)]

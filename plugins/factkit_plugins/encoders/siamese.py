@@ -128,8 +128,11 @@ class SiameseEncoder(Encoder):
         self.width = tower.width * (3 if has_choices else 4)
 
     def _words(self, text: str) -> list[str]:
+        return self._all_words(text)[: self.max_length]
+
+    def _all_words(self, text: str) -> list[str]:
         tokens = _tokenizer()(" ".join(nfc(text[: self.max_length * _CHARACTERS_A_WORD]).split()))
-        return [token.lower_.replace("’", "'") for token in tokens[: self.max_length]]
+        return [token.lower_.replace("’", "'") for token in tokens]
 
     def prepare(self, rows: Sequence[Row]) -> list[Sentences]:
         if any((row.choice is None) != (self.implication is None) for row in rows):
@@ -142,6 +145,16 @@ class SiameseEncoder(Encoder):
                 ids[row.claim], tuple(ids[item.passage] for item in row.evidence), ids[row.choice or ""]
             )
             for row in rows
+        ]
+
+    def truncated(self, rows: Sequence[Row]) -> list[bool]:
+        return [
+            any(
+                len(self._all_words(text)) > self.max_length
+                for text in (row.claim, item.passage, row.choice or "")
+            )
+            for row in rows
+            for item in row.evidence
         ]
 
     def forward(self, prepared: Sequence[Sentences]) -> Encoding:

@@ -1,17 +1,20 @@
 """TARSA's semantic encoder: a transformer with eXtra hop attention (Zhao et al. 2020)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import torch
 from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
-from factkit import Encoder, Encoding, FactkitError, Row, Task
+from factkit import Encoder, Encoding, FactkitError, Row, Task, Tokens
 from factkit.masking import by_row, masked_mean, masked_softmax
-from factkit_plugins.encoders.checkpoint import Checkpoint, Pair, in_order
+from factkit_plugins.encoders.checkpoint import Checkpoint, in_order
 from factkit_plugins.encoders.lower_layers import FrozenLayerCache, LayerCall, run_up_to
 from factkit_plugins.encoders.nli_head import label_mapping, last_linear, pool
+from factkit_plugins.encoders.pair_encoder import PairEncoder
+from factkit_plugins.encoders.pair_tokenizer import Pair
 
 
 class HopAttention(nn.Module):
@@ -35,7 +38,7 @@ class HopAttention(nn.Module):
 
 
 @Encoder.register("transformer-xh")
-class TransformerXH(Encoder):
+class TransformerXH(PairEncoder):
     """A pretrained transformer reads each sentence with the claim; hop attention links a claim's sentences.
 
     Args:
@@ -59,13 +62,11 @@ class TransformerXH(Encoder):
         self.max_length = max_length
         self.keep_head = keep_head
         self.cache: FrozenLayerCache | None = None
+        self.gives_tokens = False
 
     def fit(self, rows: Sequence[Row]) -> None:
         self._build(Checkpoint.pretrained(self.backbone, self.max_length, self.keep_head, self.keep_head))
         self._require_plain_stack()
-
-    def save(self, folder: Path) -> None:
-        self.checkpoint.save(folder)
 
     def load(self, folder: Path) -> None:
         self._build(Checkpoint.from_saved(folder, self.max_length, self.keep_head))
@@ -90,37 +91,58 @@ class TransformerXH(Encoder):
                 f"transformer-xh cannot step through '{self.backbone}'; use the encoder cross-encoder"
             )
 
-    def prepare(self, rows: Sequence[Row]) -> list[list[Pair]]:
-        return self.checkpoint.tokenize_rows(rows)
+    def give_tokens(self) -> None:
+        self.gives_tokens = True
+        self.checkpoint.finish_all_tokens()
 
     def forward(self, prepared: Sequence[list[Pair]]) -> Encoding:
         pairs, counts = [pair for row in prepared for pair in row], [len(row) for row in prepared]
         # Only first tokens cross between nodes, so pairs are batched by length, not by claim.
         batches = list(self.checkpoint.batches(pairs))
         calls = [self._lower_layers([pairs[i] for i in batch]) for batch in batches]
+        in_claim = [self.checkpoint.pad([pairs[i].tokens[2] for i in batch]).bool() for batch in batches]
+
+        def gathered(parts: Iterable[Tensor]) -> tuple[Tensor, Tensor]:
+            return by_row(in_order(list(parts), batches), counts)
+
         layers = self.checkpoint.layers
         for depth in range(self.cache.depth if self.cache else self.first_stepped, len(layers)):
+            if (hop := self._hop_after(depth - 1)) is not None:
+                hubs, mask = gathered(call.hidden[:, 0] for call in calls)
+                hubs = hop(hubs, mask)[mask]
+                for call, batch in zip(calls, batches, strict=True):
+                    call.hidden = torch.cat([hubs[batch, None], call.hidden[:, 1:]], 1)
+            below = [call.hidden for call in calls]
             for call in calls:
                 call.advance(layers[depth])  # Eq. 1
-            hubs, mask = by_row(in_order([call.hidden[:, 0] for call in calls], batches), counts)
-            if (hop := depth - len(layers) + len(self.hop_layers)) >= 0:
-                hubs = self.hop_layers[hop](hubs, mask)
-                for call, batch in zip(calls, batches, strict=True):
-                    call.hidden = torch.cat([hubs[mask][batch, None], call.hidden[:, 1:]], 1)
-        nodes = by_row(pool(self.checkpoint.model, hubs[mask]), counts)[0] if self.keep_head else hubs
+        nodes, mask = gathered(call.hidden[:, 0] for call in calls)
+        if self.hop_layers:
+            nodes = self.hop_layers[-1](nodes, mask)
+        if self.keep_head:
+            nodes = by_row(pool(self.checkpoint.model, nodes[mask]), counts)[0]
+        # From below the last layer, which finishes only the first token.
+        claim = masked_mean(*gathered(map(masked_mean, below, in_claim)))
+        return Encoding(nodes, mask, claim, tokens=self._tokens(prepared, calls, batches))
 
-        claims = [
-            self._claim_mean(call, [pairs[i] for i in batch])
-            for call, batch in zip(calls, batches, strict=True)
-        ]
-        claim = masked_mean(*by_row(in_order(claims, batches), counts))
-        return Encoding(nodes, mask, claim)
+    def _hop_after(self, depth: int) -> nn.Module | None:
+        position = depth - len(self.checkpoint.layers) + len(self.hop_layers)
+        return self.hop_layers[position] if position >= 0 else None
 
     def _lower_layers(self, pairs: list[Pair]) -> LayerCall:
         return self.cache.run(pairs) if self.cache else run_up_to(self.checkpoint, pairs, self.first_stepped)
 
-    def _claim_mean(self, call: LayerCall, pairs: list[Pair]) -> Tensor:
-        return masked_mean(call.hidden, self.checkpoint.pad([pair.tokens[2] for pair in pairs]).bool())
+    def _tokens(
+        self, prepared: Sequence[list[Pair]], calls: list[LayerCall], batches: list[list[int]]
+    ) -> Tokens | None:
+        if not self.gives_tokens:
+            return None
+        longest = max(call.hidden.shape[1] for call in calls)
+        states = in_order(
+            [pad(call.hidden, (0, 0, 0, longest - call.hidden.shape[1])) for call in calls], batches
+        )
+        kinds = self.checkpoint.pad([1 + pair.tokens[2] for row in prepared for pair in row])
+        states, kinds = (by_row(values, [len(row) for row in prepared])[0] for values in (states, kinds))
+        return Tokens(states, mask=kinds > 0, in_claim=kinds == 2)
 
     def pretrained_parameters(self) -> Iterator[nn.Parameter]:
         yield from self.checkpoint.parameters()
@@ -132,7 +154,9 @@ class TransformerXH(Encoder):
             )
 
     def freeze(self, trained_layers: int, cache: bool) -> None:
-        depth = min(self.checkpoint.freeze_below(trained_layers), self.first_stepped)
+        # The first hop comes after its layer, so that layer's output is still the same in every run.
+        before_hops = min(self.first_stepped + 1, len(self.checkpoint.layers) - 1)
+        depth = min(self.checkpoint.freeze_below(trained_layers), before_hops)
         self.cache = FrozenLayerCache(self.checkpoint, depth) if cache and depth else None
 
     def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:

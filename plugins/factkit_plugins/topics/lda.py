@@ -1,28 +1,28 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
+from itertools import count
 from pathlib import Path
+from random import Random
 from typing import Annotated
 
 import numpy as np
+import torch
 from pydantic import Field, PositiveInt
 from safetensors.numpy import load_file, save
-from scipy.special import digamma
 
 from factkit import FactkitError, TopicEncoder
 from factkit.data import nfc
 from factkit.files import read_json, write_json
+from factkit.progress import track
+from factkit_plugins.topics.variational import Bag, exp_expected_log, infer
 
 _MAX_ITERATIONS = 100
-_TOLERANCE = 1e-3
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]{2,}", nfc(text).lower())
-
-
-def _exp_expected_log(dirichlet: np.ndarray) -> np.ndarray:
-    return np.exp(digamma(dirichlet) - digamma(dirichlet.sum(-1, keepdims=True)))
 
 
 @TopicEncoder.register("lda")
@@ -35,6 +35,7 @@ class Lda(TopicEncoder):
         min_count: Drop words that are in fewer sentences than this.
         max_share: Drop words that are in more than this share of the sentences.
         max_words: Keep at most this many words, the most frequent.
+        max_texts: Fit on a sample of this many sentences, if there are more. Null takes all.
     """
 
     def __init__(
@@ -44,18 +45,22 @@ class Lda(TopicEncoder):
         min_count: PositiveInt = 2,
         max_share: Annotated[float, Field(gt=0, le=1)] = 0.5,
         max_words: PositiveInt = 30_000,
+        max_texts: PositiveInt | None = 100_000,
     ) -> None:
         self.num_topics = num_topics
         self.passes = passes
         self.min_count = min_count
         self.max_share = max_share
         self.max_words = max_words
+        self.max_texts = max_texts
 
     def fit(self, texts: Sequence[str], seed: int) -> None:
         from gensim.corpora import Dictionary
         from gensim.models import LdaModel
         from gensim.parsing.preprocessing import STOPWORDS
 
+        if self.max_texts and len(texts) > self.max_texts:
+            texts = Random(seed).sample(texts, self.max_texts)
         documents = [[word for word in _words(text) if word not in STOPWORDS] for text in texts]
         dictionary = Dictionary(documents)
         dictionary.filter_extremes(self.min_count, self.max_share, self.max_words)
@@ -64,31 +69,38 @@ class Lda(TopicEncoder):
                 "lda: no word is left of the training text; lower min_count or raise max_share"
             )
         bags = [bag for document in documents if (bag := dictionary.doc2bow(document))]
-        model = LdaModel(
-            bags, self.num_topics, dictionary, passes=self.passes, random_state=seed, eval_every=None
-        )
+        model = LdaModel(None, self.num_topics, dictionary, random_state=seed, eval_every=None)
+        updates = track(count(), "Fitting topics", self.passes * -(-len(bags) // model.chunksize))
+
+        def e_step(chunk: list[Bag], collect_sstats: bool) -> tuple[np.ndarray, np.ndarray]:
+            """gensim's own, from the same random start, but for the whole chunk at once."""
+            next(updates)
+            start = model.random_state.gamma(100, 1 / 100, (len(chunk), self.num_topics))
+            return infer(chunk, model.expElogbeta, model.alpha, start, model.iterations)
+
+        model.inference = e_step
+        with closing(updates):
+            model.update(bags, passes=self.passes)
         self._set([dictionary[i] for i in range(len(dictionary))], model.alpha, model.state.get_lambda())
 
     def _set(self, vocabulary: list[str], alpha: np.ndarray, word_counts: np.ndarray) -> None:
         self.vocabulary = {word: position for position, word in enumerate(vocabulary)}
         self.alpha = alpha
         self.word_counts = np.ascontiguousarray(word_counts)  # lambda in Hoffman et al. (2010), [K, V]
-        self._word_weights = _exp_expected_log(self.word_counts.astype(np.float64))
+        self._word_weights = exp_expected_log(torch.tensor(self.word_counts).double()).numpy()
 
     def transform(self, texts: Sequence[str]) -> np.ndarray:
-        return np.array([self._infer(text) for text in texts]).reshape(len(texts), self.num_topics)
-
-    def _infer(self, text: str) -> np.ndarray:
         """Variational inference from a fixed start. gensim's starts at random, so two calls disagree."""
-        bag = Counter(self.vocabulary[word] for word in _words(text) if word in self.vocabulary)
-        weights, counts = self._word_weights[:, list(bag)], np.array(list(bag.values()))
-        gamma = np.ones(self.num_topics)
-        for _ in range(_MAX_ITERATIONS):
-            theta = _exp_expected_log(gamma)
-            previous, gamma = gamma, self.alpha + theta * (weights @ (counts / (theta @ weights + 1e-100)))
-            if np.abs(gamma - previous).mean() < _TOLERANCE:
-                break
-        return gamma / gamma.sum()
+        known = (
+            [self.vocabulary[word] for word in _words(text) if word in self.vocabulary] for text in texts
+        )
+        bags = [list(Counter(words).items()) for words in known]
+        start = np.ones((len(bags), self.num_topics))
+        gamma, _ = infer(bags, self._word_weights, self.alpha, start, _MAX_ITERATIONS)
+        return gamma / gamma.sum(1, keepdims=True)
+
+    def words(self) -> list[str]:
+        return list(self.vocabulary)
 
     def topic_words(self) -> np.ndarray:
         return self.word_counts / self.word_counts.sum(1, keepdims=True)

@@ -1,0 +1,26 @@
+// UniMelb's Table 1. `--var scale=paper` adds the paper's augmentation, for a GPU. Quoted figures are on dev.
+local data = import 'lib/data.libsonnet';
+local tables = import 'lib/tables.libsonnet';
+local unimelb = import 'lib/unimelb.libsonnet';
+
+local fuzzer = { data+: { augmenter: { type: 'wordnet', variants: 20, strict: false } }, trainer+: { epochs: 10 } };
+local base = unimelb.base { data: data.arct } + if tables.onCpu then {} else fuzzer;
+
+{
+  output: 'runs/unimelb-' + if tables.onCpu then 'cpu' else 'paper',
+  variants: [
+    { name: row[0], base: base + unimelb.variants[row[0]], quoted: { accuracy: row[1] } }
+    for row in [
+      ['test-system', 0.671],
+      ['higher-dropout', 0.658],
+      ['lower-reduction', 0.658],
+      ['equal-dropout', 0.646],
+      ['extra-layer', 0.652],
+      ['attention', 0.639],
+      ['constrained', 0.665],
+      ['large-batch', 0.617],
+      ['noise', 0.627],
+      ['combination', 0.668],
+    ]
+  ],
+}

@@ -1,0 +1,1 @@
+"""`factkit audit`: shortcuts and leaks in a config's data."""

@@ -1,0 +1,1 @@
+"""`factkit report`: a page of results."""

@@ -1,0 +1,1 @@
+"""`factkit sweep`: variants by seeds, and what their differences are worth."""

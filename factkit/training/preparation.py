@@ -1,0 +1,107 @@
+"""From examples to a model and its inputs. What several runs would repeat is kept on disk."""
+
+import logging
+import shutil
+from collections.abc import Sequence
+from importlib.metadata import distributions
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate.utils import set_seed
+
+from factkit.cache import Store, cache_folder, code_digest, digest, sole_writer
+from factkit.config.schema import Config
+from factkit.data import Example, texts_of
+from factkit.errors import FactkitError
+from factkit.interfaces.topic_encoder import TopicEncoder
+from factkit.model import InferTopics, Model, Prepared, rows_of
+from factkit.progress import batched, track
+from factkit.training.data import Split
+
+log = logging.getLogger(__name__)
+_PREPARED_AT_ONCE = 1024
+
+
+def prepare(config: Config, splits: dict[str, Split]) -> tuple[Model, dict[str, list[Prepared]]]:
+    """The untrained model, and its input for each example of each split."""
+    parts, task, examples = config.model, config.data.reader.task, splits["train"].examples
+    rows = [
+        row
+        for example in examples
+        for row in rows_of(example.query, task, parts.join_evidence, parts.max_evidence)
+    ]
+    set_seed(config.seed)
+    parts.encoder.fit(rows)
+    if config.trainer.cache_prepared:
+        parts.encoder.cache_prepared()
+    infer_topics = None
+    if parts.topics is not None:
+        with torch.random.fork_rng(devices=[]):  # New layers start the same, whether or not this is cached.
+            if config.trainer.cache_prepared:
+                infer_topics = _fit_topics_cached(parts.topics, texts_of(rows), config.seed)
+            else:
+                parts.topics.fit(texts_of(rows), config.seed)
+    model = Model(parts, task)
+    _set_starting_point(model, config, examples)
+    return model, {name: _inputs(model, split.examples, name, infer_topics) for name, split in splits.items()}
+
+
+def _set_starting_point(model: Model, config: Config, examples: Sequence[Example]) -> None:
+    trainer, labels = config.trainer, model.task.labels
+    if not model.task.multiple_choice:
+        seen = torch.tensor([labels.index(str(example.label)) for example in examples])
+        model.aggregator.observe(seen.bincount(minlength=len(labels)) / len(seen))
+    if model.start_from_pretrained_head():
+        log.info("Starting from the backbone's own classifier")
+    trained_layers = trainer.trained_layers if trainer.pretrained_lr else 0
+    if trained_layers is not None:
+        model.encoder.freeze(trained_layers, trainer.cache_frozen)
+    if not trainer.pretrained_lr:
+        for parameter in model.encoder.pretrained_parameters():
+            parameter.requires_grad_(False)
+    if trainer.gradient_checkpointing and not model.encoder.checkpoint_gradients():
+        raise FactkitError("trainer.gradient_checkpointing: this encoder does not offer it")
+
+
+def _inputs(
+    model: Model, examples: Sequence[Example], name: str, infer_topics: InferTopics | None
+) -> list[Prepared]:
+    queries = track((example.query for example in examples), f"Preparing {name}", len(examples))
+    return [
+        item for batch in batched(queries, _PREPARED_AT_ONCE) for item in model.prepare(batch, infer_topics)
+    ]
+
+
+def _fit_topics_cached(topics: TopicEncoder, texts: list[str], seed: int) -> InferTopics:
+    """Fit or load the topic model, and give a `transform` that remembers."""
+    key = digest(_identity(topics), seed, [digest(batch) for batch in batched(texts, _PREPARED_AT_ONCE)])
+    folder = cache_folder("topics") / key
+    with sole_writer(folder, wait=True):
+        if folder.is_dir():
+            topics.load(folder)
+        else:
+            log.info("Fitting topics")
+            topics.fit(texts, seed)
+            shutil.rmtree(partial := folder.with_suffix(".partial"), ignore_errors=True)
+            partial.mkdir()
+            topics.save(partial)
+            partial.rename(folder)
+    store = Store("topics", key)
+
+    def infer(missing: list[str]) -> list[bytes]:
+        return [mixture.tobytes() for mixture in topics.transform(missing).astype(np.float32)]
+
+    def transform(texts: Sequence[str]) -> np.ndarray:
+        stored = store.fill(list(map(digest, texts)), texts, infer)
+        return np.frombuffer(b"".join(stored), np.float32).reshape(len(texts), -1)
+
+    return transform
+
+
+def _identity(topics: TopicEncoder) -> object:
+    """Its options, the files that they name, its code, and every library that it might use."""
+    named = (Path(value) for value in (topics.spec or {}).values() if isinstance(value, str) and value)
+    files = sorted(file for path in named for file in (path, *path.rglob("*")) if file.is_file())
+    libraries = sorted(f"{library.name} {library.version}" for library in distributions())
+    return topics.spec, [file.stat().st_mtime_ns for file in files], code_digest(type(topics)), libraries

@@ -1,0 +1,77 @@
+"""From texts to the token ids of pairs."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from factkit import Row
+from factkit.cache import Store, code_digest, digest
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    tokens: np.ndarray  # [3, T]: token ids, token types, and 1 on the second text's tokens
+
+    def __len__(self) -> int:
+        return self.tokens.shape[1]
+
+
+class PairTokenizer:
+    def __init__(self, tokenizer: Any, max_length: int) -> None:
+        self.tokenizer = tokenizer
+        self.max_length = max_length
+        self._store: Store | None = None
+
+    def __call__(self, first: Sequence[str], second: Sequence[str] = ()) -> list[Pair]:
+        return [
+            Pair(
+                np.array([item.ids, item.type_ids, [side == 1 for side in item.sequence_ids]], dtype=np.int32)
+            )
+            for item in self._encode(first, second, self.max_length)
+        ]
+
+    def is_cut(self, first: Sequence[str], second: Sequence[str] = ()) -> list[bool]:
+        return [len(item) > self.max_length for item in self._encode(first, second, self.max_length + 1)]
+
+    def rows(self, rows: Sequence[Row]) -> list[list[Pair]]:
+        """For each node, `[CLS] evidence [SEP] claim [SEP]`."""
+        if self._store is None:
+            pairs = iter(self(*sides(rows)))
+            return [[next(pairs) for _ in row.evidence] for row in rows]
+        texts = list(zip(*sides(rows), strict=True))
+        stored = iter(self._store.fill(list(map(digest, texts)), texts, self._as_bytes))
+        return [
+            [Pair(np.frombuffer(next(stored), np.int32).reshape(3, -1).copy()) for _ in row.evidence]
+            for row in rows
+        ]
+
+    def use_cache(self) -> None:
+        """Keep the tokens of rows on disk, by the tokenizer's whole definition."""
+        self(["a"], ["b"])  # The definition includes the settings of the last call.
+        definition = hashlib.sha256(self.tokenizer.backend_tokenizer.to_str().encode()).hexdigest()
+        self._store = Store("tokens", digest(definition, version("tokenizers"), code_digest(type(self))))
+
+    def _as_bytes(self, texts: list[tuple[str, str]]) -> list[bytes]:
+        return [pair.tokens.tobytes() for pair in self(*zip(*texts, strict=True))]
+
+    def _encode(self, first: Sequence[str], second: Sequence[str], max_length: int) -> list[Any]:
+        if not first:
+            return []
+        return self.tokenizer(
+            list(first),
+            list(second) or None,
+            truncation="longest_first",
+            max_length=max_length,
+            return_attention_mask=False,
+            split_special_tokens=True,  # A "[SEP]" that a user typed is text.
+        ).encodings
+
+
+def sides(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
+    """Each node's premise, and each node's claim."""
+    premises = [premise for row in rows for premise in row.premises]
+    return premises, [row.claim for row in rows for _ in row.evidence]
