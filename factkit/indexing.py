@@ -2,7 +2,10 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,14 +14,30 @@ import tantivy
 
 from factkit.cache import cache_folder, code_digest, digest, sole_writer
 from factkit.errors import FactkitError
-from factkit.files import write_json
-from factkit.index import FORMAT_VERSION, MANIFEST, Index, open_engine, open_searcher, read_manifest, to_entry
+from factkit.files import read_json, write_json
+from factkit.index import (
+    FORMAT_VERSION,
+    MANIFEST,
+    DamagedIndexError,
+    Index,
+    last_commit,
+    open_engine,
+    open_searcher,
+    read_manifest,
+    refuse_links,
+    to_entry,
+)
 from factkit.interfaces.reader import Reader
-from factkit.progress import track
+from factkit.progress import batched, track
 
 log = logging.getLogger(__name__)
 Sources = str | Path | Sequence[str | Path]
 _WRITER_BYTES = 256_000_000
+_ENTRIES_AT_ONCE = 256
+
+
+class _WriteError(FactkitError):
+    """No fault of the file being read, which must not be skipped for it."""
 
 
 def open_corpus(
@@ -38,87 +57,139 @@ def build_index(
     skip_unreadable: bool = True,
     exclude: Sources = (),
 ) -> Index:
-    """Make `folder` an index of exactly these files and folders, reading only the files that changed."""
+    """Make `folder` an index of exactly these files and folders, reading only the files that changed.
+
+    An update happens whole or not at all.
+    """
     paths = _paths(sources)
     reader = reader or Reader.create("jsonl")
     # Citations repeat a path as it was typed, so its spelling is part of the key.
     key = digest([(path, path.resolve()) for path in paths], type(reader).__qualname__, reader.spec)
+    is_cached = folder is None
     folder = cache_folder("indexes") / key if folder is None else Path(folder)
     excluded = {path.resolve() for path in _paths(exclude)}
     files = [file for file in _corpus_files(paths, reader.corpus_suffixes) if file.resolve() not in excluded]
     nothing = FactkitError(f"no sentences found in {', '.join(map(str, paths))}")
     if not files:
         raise nothing
+    name = ", ".join(path.resolve().name for path in paths)
+    refresh = partial(_refresh, folder, name, files, reader, skip_unreadable)
     with sole_writer(folder, wait=True):
-        manifest = _open_manifest(folder)
-        known: dict[str, Any] = manifest["files"]
-        stamps = _stamps(files, reader)
-        changed = [file for file in files if (known.get(str(file)) or {}).get("stamp") != stamps[str(file)]]
-        removed = known.keys() - stamps.keys()
-        if changed or removed or not manifest["complete"]:
-            # Files in flux are listed as null, so that whoever follows an interruption clears them.
-            known |= dict.fromkeys([*map(str, changed), *removed])
-            manifest |= {"name": ", ".join(path.resolve().name for path in paths), "complete": False}
-            write_json(folder / MANIFEST, manifest)
-            counts = _update(folder, changed, removed, reader, skip_unreadable)
-            known |= {name: {"stamp": stamps[name], **count} for name, count in counts.items()}
-            manifest |= {
-                "files": {name: known[name] for name in sorted(known) if known[name]},
-                "complete": True,
-            }
-            write_json(folder / MANIFEST, manifest)
-            log.info(
-                "Indexed %d of %d files; %d unchanged", len(counts), len(files), len(files) - len(changed)
-            )
-        index = Index(folder)
+        try:
+            index = refresh(check_all=not is_cached)
+        except DamagedIndexError:
+            if not is_cached:
+                raise
+            log.warning("The cached index %s is damaged; indexing again", folder)
+            shutil.rmtree(folder)
+            index = refresh(check_all=False)
     if not index.summary["sentences"]:
         raise nothing
     return index
 
 
-def _update(
-    folder: Path, changed: list[Path], removed: Iterable[str], reader: Reader, skip_unreadable: bool
-) -> dict[str, dict[str, int]]:
-    writer = open_engine(folder).writer(_WRITER_BYTES, num_threads=1)
-    counts = {}
-    try:
-        for name in [*map(str, changed), *removed]:
-            writer.delete_documents_by_term("file", name)
+def _refresh(
+    folder: Path, name: str, files: list[Path], reader: Reader, skip_unreadable: bool, check_all: bool
+) -> Index:
+    manifest = _open_manifest(folder, name)
+    stamps = _stamps(files, reader)
+    known = manifest["files"]
+    kept = {file: entry for file, entry in known.items() if entry and entry["stamp"] == stamps.get(file)}
+    changed = [file for file in files if str(file) not in kept]
+    stale = (known.keys() | stamps.keys()) - kept.keys()
+    if (check_all or stale) and (any(known.values()) or (folder / "meta.json").exists()):
+        open_searcher(folder, check_all=True)  # A merge would give damaged data a good checksum.
+    if manifest["complete"] and not stale:
+        return Index(folder)
+    with _writing(folder) as writer:
+        for source in sorted(stale):
+            writer.delete_documents_by_term("file", source)
+        added = {}
         for file in track(changed, "Indexing files", len(changed)):
             try:
-                counts[str(file)] = _add_file(writer, file, reader)
+                added[str(file)] = {"stamp": stamps[str(file)], **_add_file(writer, folder, file, reader)}
             except FactkitError as error:
-                if not skip_unreadable:
+                if isinstance(error, _WriteError) or not skip_unreadable:
                     raise
                 log.warning("Skipped: %s", error)
                 writer.delete_documents_by_term("file", str(file))
-        writer.commit()
-    finally:
+        updated = manifest | {"name": name, "complete": True, "files": dict(sorted((kept | added).items()))}
+        with _saving(folder):
+            write_json(folder / MANIFEST, manifest | {"before_commit": last_commit(folder), "next": updated})
+            writer.commit()
+            write_json(folder / MANIFEST, updated)
+    log.info("Indexed %d of %d files; %d unchanged", len(added), len(files), len(kept))
+    return Index(folder)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[tantivy.IndexWriter]:
+    """A writer that takes back whatever the block leaves uncommitted."""
+    refuse_links(folder)
+    _refuse_outside_files(folder)
+    with _saving(folder):
+        writer = open_engine(folder).writer(_WRITER_BYTES, num_threads=1)
+    try:
+        yield writer
+    except BaseException:
+        with suppress(ValueError):
+            writer.rollback()
+            writer.garbage_collect_files()
+            writer.wait_merging_threads()
+        raise
+    with _saving(folder):
         writer.wait_merging_threads()  # Frees tantivy's lock.
-    return counts
 
 
-def _add_file(writer: tantivy.IndexWriter, file: Path, reader: Reader) -> dict[str, int]:
+@contextmanager
+def _saving(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        if "LockBusy" in str(error):  # It has another cache folder, and so another `sole_writer` lock.
+            raise FactkitError(f"another process is writing {folder}") from error
+        # tantivy quotes the system's message inside a long one, unless it was lost with a thread.
+        quoted = re.search(r'message: "(.+?)"|([\w ]+) \(os error', str(error))
+        cause = getattr(error, "strerror", None) or (quoted and (quoted[1] or quoted[2].strip()))
+        raise _WriteError(f"cannot write the index {folder}: {cause or 'is its disk full?'}") from error
+
+
+def _refuse_outside_files(folder: Path) -> None:
+    """tantivy deletes every unused file on this list, wherever it is."""
+    if (folder / ".managed.json").exists():
+        with suppress(FactkitError, TypeError):
+            if all(re.fullmatch(r"\w+(\.\w+)+", name) for name in read_json(folder / ".managed.json")):
+                return
+        raise DamagedIndexError(folder, ".managed.json is not a list of its own files")
+
+
+def _add_file(writer: tantivy.IndexWriter, folder: Path, file: Path, reader: Reader) -> dict[str, int]:
     documents = sentences = 0
     previous = None
-    for evidence in track(reader.read_corpus(file), "Indexing sentences"):
-        writer.add_document(to_entry(evidence, str(file)))
-        sentences += 1
-        documents += evidence.document != previous
-        previous = evidence.document
+    # Entries go in bursts, because waking tantivy's thread for each one costs as much as making it.
+    for batch in batched(track(reader.read_corpus(file), "Indexing sentences"), _ENTRIES_AT_ONCE):
+        entries = [to_entry(evidence, str(file)) for evidence in batch]
+        with _saving(folder):
+            for entry in entries:
+                writer.add_document(entry)
+        sentences += len(batch)
+        for evidence in batch:
+            documents += evidence.document != previous
+            previous = evidence.document
     return {"documents": documents, "sentences": sentences}
 
 
-def _open_manifest(folder: Path) -> dict[str, Any]:
-    if (folder / MANIFEST).exists():
-        manifest = read_manifest(folder)
-        if any(manifest["files"].values()):
-            open_searcher(folder)  # Updating a damaged index would hide that it has lost sentences.
-        return manifest
-    if folder.is_file() or any(path.suffix != ".partial" for path in folder.glob("*")):
-        raise FactkitError(f"{folder} exists and is not an index; choose a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    return {"format_version": FORMAT_VERSION, "complete": False, "files": {}}
+def _open_manifest(folder: Path, name: str) -> dict[str, Any]:
+    if not (folder / MANIFEST).exists():
+        if folder.is_file() or any(
+            path.suffix != ".partial" or path.is_symlink() for path in folder.glob("*")
+        ):
+            raise FactkitError(f"{folder} exists and is not an index; choose a new folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        empty = {"format_version": FORMAT_VERSION, "complete": False, "files": {}, "name": name}
+        with _saving(folder):
+            write_json(folder / MANIFEST, empty)
+    return read_manifest(folder)
 
 
 def _paths(sources: Sources) -> list[Path]:

@@ -1,4 +1,5 @@
 import pytest
+from support import wiki_page, write_jsonl
 
 import factkit
 from factkit import FactkitError, Index, build_index
@@ -86,17 +87,29 @@ def test_a_file_that_became_unreadable_is_no_longer_cited(docs, tmp_path):
     assert texts(build_index(docs, tmp_path / "index")) == ["Returns are not.", "Shipping is free."]
 
 
-@pytest.mark.parametrize("is_update", [False, True])
-def test_an_interrupted_build_is_not_whole_and_recovers(docs, tmp_path, is_update):
-    if is_update:
-        build_index(docs, tmp_path / "index", Watched())
-    (docs / "more" / "b.md").write_text("Shipping costs 5 euros. Returns are free.")
+def test_an_interrupted_build_is_not_whole_and_recovers(docs, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         build_index(docs, tmp_path / "index", Watched(stop_in="b.md"))
     with pytest.raises(FactkitError, match="unfinished"):
         Index(tmp_path / "index")
     index = build_index(docs, tmp_path / "index", Watched())
+    assert texts(index) == ["Refunds take 30 days.", "Returns are not.", "Shipping is free."]
+
+
+def test_an_interrupted_update_changes_nothing(docs, tmp_path):
+    before = build_index(docs, tmp_path / "index", Watched())
+    (docs / "more" / "b.md").write_text("Shipping costs 5 euros. Returns are free.")
+    with pytest.raises(KeyboardInterrupt):
+        build_index(docs, tmp_path / "index", Watched(stop_in="b.md"))
+    assert texts(Index(tmp_path / "index")) == texts(before)
+    index = build_index(docs, tmp_path / "index", Watched())
     assert texts(index) == ["Refunds take 30 days.", "Returns are free.", "Shipping costs 5 euros."]
+
+
+def test_ties_at_the_limit_go_by_position_in_the_corpus(tmp_path):
+    pages = [wiki_page(name, "The lamp is red.") for name in ("Zeta", "Eta", "Beta", "Delta")]
+    index = build_index(write_jsonl(tmp_path / "wiki.jsonl", pages), tmp_path / "index")
+    assert [hit.evidence.title for hit in index.search("lamp", 2)] == ["Beta", "Delta"]
 
 
 def test_a_folder_that_is_no_index_is_refused_and_untouched(docs):
