@@ -2,6 +2,8 @@
 
 import logging
 import os
+import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -9,8 +11,9 @@ from urllib.parse import urlparse
 
 from pydantic import AfterValidator, Field
 
-from factkit.cache import cache_folder
+from factkit.cache import cache_folder, sole_writer
 from factkit.errors import FactkitError
+from factkit.progress import console
 
 log = logging.getLogger(__name__)
 
@@ -44,16 +47,36 @@ def fetch(location: Location) -> Path:
         raise FactkitError(location.how_to_get)
     if isinstance(location, str):
         return Path(location).expanduser()
-    path = cache_folder("downloads") / location.sha256[:16] / PurePosixPath(urlparse(location.url).path).name
-    if path.is_file():
-        return path
+    name = re.sub(r"[\\:]", "_", PurePosixPath(urlparse(location.url).path).name).strip(".") or "download"
+    path = cache_folder("downloads") / location.sha256[:16] / name
+    if not path.is_file():
+        with sole_writer(path.parent, wait=True):
+            if not path.is_file():  # Another process may have fetched it meanwhile.
+                _download(location, path)
+    return path
 
+
+def _download(source: Download, path: Path) -> None:
     import pooch
 
-    log.info("Downloading %s (%s) to %s", location.url, location.size, path)
+    log.info("Downloading %s (%s) to %s", source.url, source.size, path)
     pooch.get_logger().setLevel(logging.WARNING)
+    staging = path.parent / ".partial"
+    shutil.rmtree(staging, ignore_errors=True)  # What a killed download left may be gigabytes.
     try:
-        pooch.retrieve(location.url, f"sha256:{location.sha256}", path.name, path.parent, progressbar=True)
+        pooch.retrieve(
+            source.url, f"sha256:{source.sha256}", path.name, staging, progressbar=console.is_terminal
+        )
+        (staging / path.name).replace(path)
     except (OSError, ValueError) as error:
-        raise FactkitError(f"cannot download {location.url}: {error}") from error
-    return path
+        raise FactkitError(
+            f"cannot download {source.url} to {path.parent}: {_first_cause(error)}\n"
+            "Try again, or put the path of your own copy in the config."
+        ) from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    """requests wraps "Connection refused" in three layers about pools and retries."""
+    return _first_cause(error.__context__) if error.__context__ else error
