@@ -137,7 +137,8 @@ class Task:
 
 
 def _letters(label: str) -> str:
-    whole = re.sub(r"^(-?\d+)\.0+$", r"\1", nfc(label).strip())  # pandas writes 1 as 1.0 if a cell is blank.
+    word = unicodedata.normalize("NFKC", label).strip().removesuffix(".")
+    whole = re.sub(r"^(-?\d+)\.0+$", r"\1", word)  # pandas writes 1 as 1.0 if a cell is blank.
     return re.sub(r"[\s_]|(?<=\w)-(?=[^\W\d])", "", whole).casefold()
 
 

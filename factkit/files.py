@@ -107,8 +107,9 @@ def decode_lines(
             raise FactkitError(
                 f"{name}: a spreadsheet or an archive, not text; save it as CSV, or unpack it"
             ) from None
+        nul = " (it holds a NUL character)" if "\0" in line else ""
         raise EncodingError(
-            f"{name}, line {number}: not {encoding.upper()} text; save the file as {encoding.upper()}"
+            f"{name}, line {number}: not {encoding.upper()} text{nul}; save the file as {encoding.upper()}"
         ) from None
 
 

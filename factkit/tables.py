@@ -135,11 +135,11 @@ class Table:
                 cells = _filled(_cells(lines[start:], delimiter))
                 columns = {self._column_of(heading_key(cell)) for cell in cells} - {None}
                 is_row = len(cells) > 1 and _separates(lines[start], delimiter)
-                # Under a row as wide as itself, a lone known word is a value.
+                # Straight under a row as wide as itself, a lone known word is a value.
                 if columns.intersection(main) and (len(columns) > 1 or len(cells) > widest_above):
                     # A title may itself be "Claims", so of two lines that are no rows the lower wins.
                     ranked.append(((len(columns), is_row, -start if is_row else start), start, delimiter))
-                widest_above = max(widest_above, len(cells) * is_row)
+                widest_above = max(widest_above, len(cells) * is_row) if start + 1 in starts else 0
         # Of equals the first wins, so a single column gets the tab and keeps its commas.
         return max(ranked, key=lambda entry: entry[0])[1:] if ranked else None
 

@@ -76,6 +76,11 @@ def test_a_label_file_is_joined_by_id(labelled, unlabelled, tmp_path):
     assert list(ArctReader(str(truth)).read_labelled(unlabelled)) == list(ArctReader().read(labelled))
 
 
+def test_a_label_file_from_a_spreadsheet(labelled, unlabelled, tmp_path):
+    (truth := tmp_path / "truth.csv").write_text('ID;Label;\n"a";"0";\n;;\nb;1.0;\n')
+    assert list(ArctReader(str(truth)).read_labelled(unlabelled)) == list(ArctReader().read(labelled))
+
+
 def test_the_label_file_is_fetched_only_when_needed(labelled, unlabelled):
     reader = ArctReader(Unavailable("ask the organisers"))
     assert next(reader.read(unlabelled)) == replace(FIRST, label=None)

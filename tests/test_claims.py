@@ -1,10 +1,18 @@
+import io
 import unicodedata
 
 import pytest
 
 from factkit import FactkitError
 from factkit.sentences import MAX_SENTENCE_CHARACTERS, sentence_spans
-from factkit.verification.claims import Claim, claims_from_lines, read_claims, read_passages, split_claims
+from factkit.verification.claims import (
+    Claim,
+    claims_from_lines,
+    read_claims,
+    read_passages,
+    read_stream,
+    split_claims,
+)
 
 FIRST, SECOND = "Refunds take 30 days, at most.", "The café is closed."
 
@@ -29,6 +37,8 @@ def split(passage):
         ("bare.csv", f"{FIRST}\n{SECOND}\n", "12"),
         ("quoted.csv", f'"{FIRST}"\n"{SECOND}"\n', "12"),
         ("one-column.csv", f"To check\nclaim\n{FIRST}\n{SECOND}\n", "12"),
+        ("from-excel.txt", f"ID\tClaim\na\t{FIRST}\nb\t{SECOND}\n", "ab"),
+        ("details.csv", f'Exported,2024\n\nclaim,note\n"{FIRST}",x\n{SECOND},y\n', "12"),
         ("claims.tsv", f"claim\tid\n{FIRST}\ta\n{SECOND}\tb\n", "ab"),
         (
             "fever.jsonl",
@@ -70,6 +80,12 @@ def test_standard_input_is_plain_lines_or_json():
     assert claims_from_lines(["\n", '{"id": "x", "claim": "Yes"}\n'], "stdin") == [Claim("x", "Yes")]
     with pytest.raises(FactkitError, match="stdin, line 2: not valid JSON"):
         claims_from_lines(['{"claim": "Yes"}\n', "No\n"], "stdin")
+
+
+def test_standard_input_may_be_a_table_or_a_passage_in_any_encoding():
+    table = "id,claim\na,Café\n".encode("utf-16")
+    assert read_stream(io.BytesIO(table), encoding="utf-16") == [Claim("a", "Café")]
+    assert read_stream(io.BytesIO(b"Claims\nare many."), as_passage=True) == [Claim("1", "Claims\nare many.")]
 
 
 def test_a_text_file_is_one_passage_and_a_record_is_another(tmp_path):

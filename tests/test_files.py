@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import unicodedata
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factkit import Evidence, Example, FactkitError, Reader, Task
+from factkit.files import parse_records, read_json, read_lines
 from factkit.native import parse_example
 
 RECORDS = [
@@ -36,6 +38,10 @@ FORMS = {
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "abbreviated labels": CLEAN.replace("NOT ENOUGH INFO", "NEI").replace("SUPPORTS", "supports"),
     "underscores": CLEAN.replace("NOT ENOUGH INFO", "NOT_ENOUGH_INFO"),
+    "array on one line": json.dumps(RECORDS),
+    "indented objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "joined files": "".join("\ufeff" + line + "\n" for line in CLEAN.strip().split("\n")),
+    "keys in capitals": re.sub(r'"\w+":', lambda key: key[0].upper(), CLEAN),
     "evidence as one string": CLEAN.replace('["She\u2028hums."]', '"She\u2028hums."'),
 }
 
@@ -48,7 +54,7 @@ def read(path, content):
 @pytest.mark.parametrize("form", FORMS)
 def test_forms_of_one_file(form, tmp_path):
     assert read(tmp_path / "a.jsonl", FORMS[form].encode()) == EXPECTED
-    assert read(tmp_path / "a.jsonl.gz", gzip.compress(FORMS[form].encode())) == EXPECTED
+    assert read(tmp_path / "a.jsonl.GZ", gzip.compress(FORMS[form].encode())) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -64,12 +70,81 @@ def test_forms_of_one_file(form, tmp_path):
         (b'{"claim": "a", "gold": ["x"]}', "'gold' must be a list of lists"),
         (b'"a"', "expected a JSON object"),
         (b'{"claim":' + b"[" * 100_000, "JSON too deep"),
+        (b'{"claim": "a", "x":' + b"[" * 100 + b"]" * 100 + b"}", "JSON too deep; the limit is 100"),
+        (b'{"claim": "a", "claim": "b"}', "the key 'claim' appears twice"),
+        (b'{"Claim": "a", "CLAIM": "b"}', "two keys spell 'claim'"),
     ],
     ids=lambda value: str(value)[:25],
 )
 def test_errors_name_file_line_and_cause(line, cause, tmp_path):
     with pytest.raises(FactkitError, match=rf"bad\.jsonl, line 3: {cause}"):
         read(tmp_path / "bad.jsonl", CLEAN.encode() + line)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[\n{"claim": "a"},\n\n{"claim": ""}\n]', "line 4, item 2: the claim is empty"),
+        ('\n[{"claim": "a"},\n{"claim":\n?}]', "line 4: not valid JSON"),
+        ('[{"claim": "a"}\n{"claim": "b"}]', "line 2: not valid JSON .Expecting ','"),
+        ('[{"claim": "a"},\n', "line 1: not valid JSON"),
+        ('[{"claim": "a"}]\n[{"claim": "b"}]', "line 2: not valid JSON .Extra data"),
+    ],
+)
+def test_errors_in_an_array_name_their_line(text, message, tmp_path):
+    with pytest.raises(FactkitError, match=rf"a\.json, {message}"):
+        read(tmp_path / "a.json", text.encode())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b"claim,label\na,NEI\n", "line 1: a table, not JSON; use --reader csv"),
+        ("a.xlsx", b"PK\3\4\0\0", "a spreadsheet or an archive"),
+        ("a.jsonl", gzip.compress(CLEAN.encode()), "a spreadsheet or an archive"),
+        ("a.jsonl.gz", gzip.compress(CLEAN.encode())[:-9], "cannot read .* ended before"),
+    ],
+    ids=["table", "spreadsheet", "unnamed gzip", "cut gzip"],
+)
+def test_a_file_of_another_kind(name, content, message, tmp_path):
+    with pytest.raises(FactkitError, match=message):
+        read(tmp_path / name, content)
+
+
+def test_a_gzip_bomb_is_refused_before_its_first_line(tmp_path):
+    (bomb := tmp_path / "a.gz").write_bytes(gzip.compress(b"\n" * 1_000_000) * 2000)
+    with pytest.raises(FactkitError, match="unpacks to over 200 times its size"):
+        next(read_lines(bomb))
+
+
+def test_only_json_that_is_one_value_may_pass_the_limit_for_a_line(tmp_path):
+    padding = " " * 32_000_000
+    (path := tmp_path / "a.json").write_text(f'{{"claim": "a"{padding}}}')
+    assert read_json(path) == {"claim": "a"}
+    with pytest.raises(FactkitError, match="line 1: longer than 32,000,000 characters"):
+        next(read_lines(path))
+    assert len(read(path, f'[{{"claim": "a"}},{padding}{{"claim": "b"}}]'.encode())) == 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "written", "meant"),
+    [
+        (Task().labels, " Supported. ", "SUPPORTS"),
+        (Task().labels, "not-enough-evidence", "NOT ENOUGH INFO"),
+        (("-1", "1"), 1.0, "1"),
+        (("-1", "1"), "-1.0", "-1"),
+        (("A-", "A"), "a", "A"),
+        (("support", "supported"), "SUPPORTED", "supported"),
+        (("true", "false"), False, "false"),
+    ],
+)
+def test_label_spellings(labels, written, meant):
+    assert Task(labels).label(written) == meant
+
+
+def test_a_spelling_of_two_labels_is_refused():
+    with pytest.raises(FactkitError, match="could be 'support' or 'supported'"):
+        Task(("support", "supported")).label("SUPPORTS")
 
 
 values = st.recursive(
@@ -90,3 +165,12 @@ def test_any_record_is_read_or_refused(record):
         return
     assert all(isinstance(item.text + item.title + item.id, str) for item in example.evidence or ())
     assert isinstance(example.id, str) and example.label in (None, *Task().labels)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.dictionaries(st.text(max_size=2), st.lists(st.text(max_size=3), max_size=2), max_size=2)))
+def test_an_array_gives_its_items_and_their_lines(records):
+    lines = json.dumps(records, indent=1).splitlines(keepends=True)
+    starts = [number for number, line in enumerate(lines, 1) if line.startswith(" {")]
+    places = [f"a, line {number}, item {item}" for item, number in enumerate(starts, 1)]
+    assert list(parse_records(lines, "a")) == list(zip(places, records, strict=True))

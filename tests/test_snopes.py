@@ -46,6 +46,19 @@ def test_a_short_row_is_named(raw_csv):
         list(Reader.create("snopes").read(raw_csv))
 
 
+@pytest.mark.parametrize(
+    ("added", "message"),
+    [
+        (row(6, "w", "A fish", "true", "0_{Yes.}"), "the verdict is 'true', but 'undetermined' at .*line 6"),
+        (row(6, "y", "A cow", "true", "0_{Yes.}")[::-1], "column 10 is no snippet"),
+    ],
+)
+def test_a_row_that_contradicts_the_others_is_named(raw_csv, added, message):
+    raw_csv.write_bytes(raw_csv.read_bytes() + ",".join(map(str, added)).encode())
+    with pytest.raises(FactkitError, match=f"line 8: {message}"):
+        list(Reader.create("snopes").read(raw_csv))
+
+
 @pytest.fixture
 def index(tmp_path):
     pages = {

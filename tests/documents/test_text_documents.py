@@ -1,0 +1,175 @@
+import gzip
+import unicodedata
+
+import pytest
+from document_samples import assert_offsets, units
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from factkit_plugins.readers.jsonl import JsonlReader
+
+MARKDOWN = """\
+---
+title: "Café handbook"
+---
+## Refunds *and* returns
+
+Refunds take
+30 days. They are **free**.
+
+Refunds are not given for:
+
+- gift cards
+- Sale items
+  1. shoes
+
+> It is a rule. It is
+> an old one.
+
+```python
+# Not a heading. Not a sentence.
+```
+
+<!-- Not a sentence. -->
+![Not a sentence](badge.svg)
+
+Prices
+------
+
+| Plan | Price |
+|------|-------|
+| Gold | $5. Monthly |
+"""
+
+TEXT = """\
+Café handbook
+=============
+
+REFUNDS
+
+Refunds take 30 days, as the company explains to each customer in section
+7. They are not given for:
+  * gift cards, which the company sells
+    in its shops
+  * sale items
+
+2.1 Shipping costs
+
+Region    Price
+-------   -----
+Europe    5 euros
+
+6. Trademarks. The name is ours.
+
+Owner: Acme
+Founded: 1999
+"""
+
+
+def test_markdown(read, tmp_path):
+    refunds = "Café handbook: Refunds and returns"
+    found = read("a.md", MARKDOWN)
+    assert units(found) == [
+        (refunds, "Refunds take 30 days."),
+        (refunds, "They are **free**."),
+        (refunds, "Refunds are not given for:"),
+        (f"{refunds}. Refunds are not given for:", "gift cards"),
+        (f"{refunds}. Refunds are not given for:", "Sale items"),
+        (f"{refunds}. Refunds are not given for: Sale items:", "shoes"),
+        (refunds, "It is a rule."),
+        (refunds, "It is > an old one."),
+        ("Café handbook: Prices. Plan | Price", "Gold | $5. Monthly"),
+    ]
+    assert [item.id for item in found] == [f"{tmp_path / 'a.md'}:{n}" for n in range(9)]
+    assert {item.source for item in found} == {str(tmp_path / "a.md")}
+
+
+def test_plain_text(read):
+    refunds, shipping = "Café handbook: REFUNDS", "Café handbook: 2.1 Shipping costs"
+    assert units(read("HANDBOOK", TEXT)) == [
+        (refunds, "Refunds take 30 days, as the company explains to each customer in section 7."),
+        (refunds, "They are not given for:"),
+        (f"{refunds}. They are not given for:", "gift cards, which the company sells in its shops"),
+        (f"{refunds}. They are not given for:", "sale items"),
+        (shipping, "Region Price"),
+        (f"{shipping}. Region | Price", "Europe 5 euros"),
+        ("Café handbook: 6. Trademarks", "The name is ours."),
+        ("Café handbook: 6. Trademarks", "Owner: Acme"),
+        ("Café handbook: 6. Trademarks", "Founded: 1999"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.txt", "Refunds take 30 days\nShipping is free\n", ["Refunds take 30 days", "Shipping is free"]),
+        (
+            "a.txt",
+            "1. Gift Cards\n2. Sale Items\n\nThat is all.",
+            ["Gift Cards", "Sale Items", "That is all."],
+        ),
+        ("a.txt", "NO REFUNDS AFTER 30 DAYS\n", ["NO REFUNDS AFTER 30 DAYS"]),
+        ("a.txt", "The office is in\nLondon.\n", ["The office is in London."]),
+        ("a.md", "# Refunds take 30 days\n", ["Refunds take 30 days"]),
+        ("a.md", "---\nIt rains.\n\n---\n", ["It rains."]),
+        ("a.md", "!!! note\n\n    Refunds are slow.\n", ["!!! note", "Refunds are slow."]),
+        ("a.md", "<div>\n<p>Refunds are slow.</p>\n</div>\n", ["Refunds are slow."]),
+        ("a.rst", ".. _x:\n\nRun it::\n\n    x = 1\n\n.. note:: It is slow.\n", ["Run it::", "It is slow."]),
+        ("a.txt", "", []),
+    ],
+)
+def test_prose_is_not_mistaken_for_structure(read, name, text, expected):
+    assert [item.text for item in read(name, text)] == expected
+
+
+def test_a_heading_with_only_subheadings_stays_in_their_context(read):
+    text = "# Plans\n## Gold\n### Refunds\nYes.\n### Calls\nFree.\n## Basic\nNo.\n"
+    titles = [item.title for item in read("a.md", text)]
+    assert titles == ["Plans: Gold: Refunds", "Plans: Gold: Calls", "Plans: Basic"]
+
+
+def test_the_file_name_stands_in_for_a_title(read):
+    assert units(read("refund_policy-2.0.txt.gz", gzip.compress(b"It is slow."))) == [
+        ("Refund policy 2.0", "It is slow.")
+    ]
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.md", MARKDOWN), ("a.txt", TEXT)], ids=["markdown", "text"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_files_as_people_save_them_give_the_clean_result(read, name, text, line_end):
+    saved = unicodedata.normalize("NFD", text).replace("\n", line_end)
+    found = read(name, "\ufeff" + saved)
+    assert units(found) == units(read(name, text))
+    assert_offsets(found, saved)
+
+
+PIECES = st.sampled_from(
+    [
+        *("It rains.", "café", "cafe\u0301", "😀", "e.g.", "Section 3.", "NOTES", "a:", "。", "&amp;", "\\|"),
+        *("\n", "\n", "\n\n", "\r\n", "\r", " ", "    ", "\t", "\f", "\xa0", "\u2028", "\x85", "\x1c"),
+        *("# ", "- ", "1. ", "> ", "**", "`", "```", "===", "---", " | ", "|a|b|\n|-|-|\n", "::", ".. "),
+        *("<p>", "</p>", "<!--", "-->", "[a](b)"),
+    ]
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(
+    pieces=st.lists(PIECES, max_size=40), suffix=st.sampled_from([".md", ".txt", ".rst"]), bom=st.booleans()
+)
+def test_text_is_its_span_of_the_file(tmp_path_factory, pieces, suffix, bom):
+    text = "It opens here, as ever.\n\n" + "".join(pieces)
+    path = tmp_path_factory.getbasetemp() / f"offsets{suffix}"
+    path.write_bytes(text.encode("utf-8-sig" if bom else "utf-8"))
+    found = list(JsonlReader().read_corpus(path))
+    assert found[0].text == "It opens here, as ever."
+    assert all(item.text for item in found)
+    assert_offsets(found, text)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
+def test_a_giant_unit_is_split_and_not_dropped(read, name):
+    words = [f"w{n}" for n in range(5000)]
+    found = read(name, " ".join(words))
+    assert " ".join(item.text for item in found).split() == words
+    assert max(len(item.text) for item in found) <= 1000
