@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NotRequired, TypedDict
 
 from factkit.errors import FactkitError
@@ -109,6 +110,8 @@ class Hit:
 
     evidence: Evidence
     score: float
+    relevance: float | None = field(default=None, compare=False)
+    """A ranker's own view, from 0 to 1, before any boost."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,7 @@ class Task:
         raise FactkitError(f"unknown label {written!r:.60}; expected one of: {', '.join(self.labels)}")
 
 
+@lru_cache(maxsize=1024)
 def _letters(label: str) -> str:
     word = unicodedata.normalize("NFKC", label).strip().removesuffix(".")
     whole = re.sub(r"^(-?\d+)\.0+$", r"\1", word)  # pandas writes 1 as 1.0 if a cell is blank.

@@ -5,7 +5,7 @@ import logging
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from factkit.data import nfc
 from factkit.errors import FactkitError
@@ -16,6 +16,7 @@ Rows = Iterator[tuple[str, list[str]]]
 DELIMITERS = "\t;,|"
 MAX_LINES_ABOVE_HEADER = 20
 _SAMPLE_LINES = 50
+_SAMPLE_CHARACTERS = 100_000
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 
 
@@ -53,7 +54,7 @@ class Table:
             filled += [number - 1] if line.strip(f" \r\n{DELIMITERS}") else []
             if len(filled) == _SAMPLE_LINES:
                 break
-        texts = [line for _, line in sample]
+        texts = [line[:_SAMPLE_CHARACTERS] for _, line in sample]
         delimiters = delimiter or ("\t;," if suffix_of(name) == ".tsv" else DELIMITERS)
         found = self._find_header(texts, filled[: MAX_LINES_ABOVE_HEADER + 1], main, delimiters)
         start, self.delimiter = found or (0, delimiter or _likeliest([texts[i] for i in filled], name))
@@ -93,8 +94,7 @@ class Table:
 
     def missing(self, column: str) -> FactkitError | None:
         """For a table with no header, the error that shows what it starts with; None if it is empty."""
-        rows = [row for _, row in zip(range(MAX_LINES_ABOVE_HEADER), self._rows, strict=False)]
-        if not rows:
+        if not (rows := list(islice(self._rows, MAX_LINES_ABOVE_HEADER))):
             return None
         place, row = max(rows, key=lambda placed: len(_filled(placed[1])) > 1)
         if row[0].lstrip().startswith(("{", "[")):

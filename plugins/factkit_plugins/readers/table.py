@@ -51,7 +51,8 @@ class CsvReader(TextReader):
         labels: The classes.
         label_map: From the file's own spellings to the classes, such as `{'1': 'SUPPORTS'}`.
         claim_column: By default `claim`.
-        evidence_columns: By default `evidence`, `evidence1`, `evidence2` and so on.
+        evidence_columns: By default `evidence`, `evidence1`, `evidence2` and so on. A file with none, or
+            an empty list here, has its evidence retrieved.
         evidence_separator: Text that parts the sentences within one cell, such as `|`.
         title_column: The title of a row's evidence. By default `evidence_title`.
         label_column: By default `label` or `verdict`.
