@@ -129,6 +129,7 @@ def _writing(folder: Path) -> Iterator[tantivy.IndexWriter]:
     _refuse_outside_files(folder)
     with _saving(folder):
         writer = open_engine(folder).writer(_WRITER_BYTES, num_threads=1)
+        writer.garbage_collect_files()  # A killed commit's files may have the names that the next one needs.
     try:
         yield writer
     except BaseException:
@@ -148,10 +149,9 @@ def _saving(folder: Path) -> Iterator[None]:
     except (ValueError, OSError) as error:
         if "LockBusy" in str(error):  # It has another cache folder, and so another `sole_writer` lock.
             raise FactkitError(f"another process is writing {folder}") from error
-        # tantivy quotes the system's message inside a long one, unless it was lost with a thread.
-        quoted = re.search(r'message: "(.+?)"|([\w ]+) \(os error', str(error))
-        cause = getattr(error, "strerror", None) or (quoted and (quoted[1] or quoted[2].strip()))
-        raise _WriteError(f"cannot write the index {folder}: {cause or 'is its disk full?'}") from error
+        # tantivy loses the system's message when it is one of its threads that fails.
+        cause = "is its disk full?" if "in a thread" in str(error) else getattr(error, "strerror", error)
+        raise _WriteError(f"cannot write the index {folder}: {cause}") from error
 
 
 def _refuse_outside_files(folder: Path) -> None:
@@ -221,6 +221,9 @@ def _corpus_files(paths: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
     if other:
         shown = ", ".join(map(str, sorted(other)[:3])) + (", ..." if len(other) > 3 else "")
         log.warning("Left out %d file(s) of other types, which are read only if named: %s", len(other), shown)
+    for file in files:
+        if re.search("[\ud800-\udfff]", str(file)):
+            raise FactkitError(f"the name {str(file)!r} is not UTF-8 text, so it cannot be cited; rename it")
     return list({file.resolve(): file for file in sorted(files)}.values())
 
 

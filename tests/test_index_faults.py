@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -146,6 +147,16 @@ def test_death_halfway_through_a_commit_keeps_the_last_index(outdated):
     assert outdated.colour() == "blue"
 
 
+def test_deletions_left_by_a_killed_commit_do_not_block_the_same_update(outdated, tmp_path):
+    # A commit's last moments are too short to aim at, so its files are taken from one that finished.
+    finished = build_index(outdated.docs, shutil.copytree(outdated.index, tmp_path / "copy")).folder
+    for file in (next(finished.glob("*.del")), finished / ".managed.json"):
+        shutil.copy(file, outdated.index)
+    assert outdated.colour() == "red"
+    outdated.build()
+    assert outdated.colour() == "blue"
+
+
 def test_ctrl_c_keeps_the_last_index(outdated):
     (child := outdated.start(READING)).send_signal(signal.SIGINT)
     assert finish(child) == (130, "Interrupted.\n")
@@ -189,6 +200,14 @@ def test_a_cached_corpus_is_finished_by_whoever_waited_for_a_killed_process(site
     assert open_corpus(site.docs).summary["sentences"] == PAGES + 1
 
 
+def damage(folder, pattern, change):
+    """Change a file's bytes, or with None remove it."""
+    data = (file := next(folder.glob(pattern))).read_bytes()
+    file.unlink()  # Cutting it in place would crash this process, where tantivy may still have it mapped.
+    if change:
+        file.write_bytes(change(data))
+
+
 def garble(data):
     middle = len(data) // 3
     return data[:middle] + bytes([data[middle] ^ 0xFF]) + data[middle + 1 :]
@@ -198,8 +217,7 @@ def garble(data):
 @pytest.mark.parametrize("name", ["meta.json", "*.idx", "*.store", "*.term", "*.fieldnorm", "*.del"])
 def test_a_damaged_index_is_neither_searched_nor_updated(outdated, cli, name, change):
     outdated.build()
-    file = next(outdated.index.glob(name))
-    file.write_bytes(change(file.read_bytes())) if change else file.unlink()
+    damage(outdated.index, name, change)
     outdated.paint("green")
     for arguments in (
         ("retrieve", outdated.claims, "--index", outdated.index, "--retriever", "bm25"),
@@ -212,8 +230,7 @@ def test_a_damaged_index_is_neither_searched_nor_updated(outdated, cli, name, ch
 def test_damage_in_an_index_too_large_to_check_is_met_in_searching_or_indexing(site, monkeypatch):
     monkeypatch.setattr("factkit.index._BYTES_CHECKED_ON_OPENING", 0)
     site.build()
-    data = (file := next(site.index.glob("*.store"))).read_bytes()
-    file.write_bytes(b"\xff" * 1000 + data[1000:])
+    damage(site.index, "*.store", lambda data: b"\xff" * 1000 + data[1000:])
     index = Index(site.index)
     for use in (index.sentences, site.build):
         with pytest.raises(FactkitError, match="damaged"):
@@ -246,7 +263,7 @@ def test_a_manifest_from_another_state_of_the_index_is_refused(site):
 
 
 def test_a_damaged_cached_index_is_made_again(site):
-    next(open_corpus(site.docs).folder.glob("*.idx")).write_bytes(b"")
+    damage(open_corpus(site.docs).folder, "*.idx", garble)
     assert len(open_corpus(site.docs).sentences()) == PAGES + 1
 
 

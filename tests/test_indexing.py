@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 from support import wiki_page, write_jsonl
 
@@ -110,6 +113,13 @@ def test_ties_at_the_limit_go_by_position_in_the_corpus(tmp_path):
     pages = [wiki_page(name, "The lamp is red.") for name in ("Zeta", "Eta", "Beta", "Delta")]
     index = build_index(write_jsonl(tmp_path / "wiki.jsonl", pages), tmp_path / "index")
     assert [hit.evidence.title for hit in index.search("lamp", 2)] == ["Beta", "Delta"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_not_text_is_named(docs):
+    (docs / os.fsdecode(b"caf\xe9.txt")).write_text("Coffee is free.")
+    with pytest.raises(FactkitError, match=r"caf.*rename it"):
+        open_corpus(docs)
 
 
 def test_a_folder_that_is_no_index_is_refused_and_untouched(docs):
