@@ -70,6 +70,11 @@ class Store:
             select = "SELECT key, value FROM entries WHERE key = ?"
             return dict(entry for key in keys for entry in database.execute(select, (key,)))
 
+    def present(self, keys: list[str]) -> set[str]:
+        with self._connect() as database:
+            select = "SELECT key FROM entries WHERE key = ?"
+            return {found for key in keys for (found,) in database.execute(select, (key,))}
+
     def put(self, entries: Mapping[str, bytes]) -> None:
         with self._connect() as database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries.items())

@@ -1,6 +1,5 @@
 """Reading users' text files with errors that name file and line, and writing files whole or not at all."""
 
-import csv
 import gzip
 import io
 import json
@@ -116,20 +115,6 @@ def decode_lines(
 def read_records(path: Path, encoding: str = UTF8) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object of a JSON Lines file or a JSON array, with its place for `located`."""
     return parse_records(read_lines(path, encoding), str(path))
-
-
-def read_rows(path: Path, delimiter: str = ",", quoted: bool = True) -> Iterator[tuple[str, list[str]]]:
-    """Each row of a delimited file that is not blank, with its place for `located`."""
-    csv.field_size_limit(MAX_LINE_CHARACTERS)
-    rows = csv.reader(read_lines(path), delimiter=delimiter, quotechar='"' if quoted else None, strict=True)
-    line = 1
-    try:
-        for row in rows:
-            if any(cell.strip() for cell in row):
-                yield f"{path}, line {line}", row
-            line = rows.line_num + 1
-    except csv.Error as error:
-        raise FactkitError(f"{path}, line {line}: broken quoting ({error})") from error
 
 
 def read_json(path: Path, encoding: str = UTF8) -> Any:

@@ -5,11 +5,14 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from random import Random
+
+from joblib import Parallel, delayed
 
 from factkit.cache import Store, digest
 from factkit.config.jsonnet import SHIPPED, evaluate
-from factkit.data import Example, Hit, Query, nfc
+from factkit.data import Evidence, Example, Hit, Query, nfc
 from factkit.downloads import Location, fetch
 from factkit.errors import FactkitError
 from factkit.index import Index, evidence_from_json, evidence_to_json
@@ -21,6 +24,7 @@ from factkit.progress import batched, track
 
 log = logging.getLogger(__name__)
 _QUERIES_AT_ONCE = 32
+_READ_AT_ONCE = 1024
 
 
 def shipped_retriever(name: str) -> Retriever:
@@ -34,14 +38,26 @@ def retrieve_cached(retriever: Retriever, queries: Sequence[Query], index: Index
         return retriever.retrieve(queries, index)
     store = Store("retrieval", digest(index.fingerprint, retriever.fingerprint()))
     keys = [digest(query.claim, query.choices, query.documents) for query in queries]
-    stored = store.get(keys)
-    missing = {key: query for key, query in zip(keys, queries, strict=True) if key not in stored}
-    for batch in batched(track(missing, "Retrieving", len(missing)), _QUERIES_AT_ONCE):
+    known = store.present(keys)
+    missing = {key: query for key, query in zip(keys, queries, strict=True) if key not in known}
+
+    def retrieve(batch: list[str]) -> list[str]:
         results = retriever.retrieve([missing[key] for key in batch], index)
-        found = {key: _to_bytes(hits) for key, hits in zip(batch, results, strict=True)}
-        store.put(found)
-        stored |= found
-    return [[Hit(evidence_from_json(item), score) for item, score in json.loads(stored[key])] for key in keys]
+        store.put({key: _to_bytes(hits) for key, hits in zip(batch, results, strict=True)})
+        return batch
+
+    jobs = map(delayed(retrieve), batched(missing, _QUERIES_AT_ONCE))
+    done = Parallel(-1 if retriever.runs_in_threads else 1, backend="threading", return_as="generator")(jobs)
+    for _ in track(chain.from_iterable(done), "Retrieving", len(missing)):
+        pass
+    shared: dict[Evidence, Evidence] = {}  # Many claims get the same sentence; one copy of it will do.
+    found = []
+    for batch in batched(keys, _READ_AT_ONCE):
+        stored = store.get(batch)
+        for key in batch:
+            hits = ((evidence_from_json(item), score) for item, score in json.loads(stored[key]))
+            found.append([Hit(shared.setdefault(evidence, evidence), score) for evidence, score in hits])
+    return found
 
 
 def _to_bytes(hits: list[Hit]) -> bytes:

@@ -20,6 +20,7 @@ from factkit.prediction import add_stances, predict_batch, windows
 from factkit.progress import track
 from factkit.retrieval import EvidenceFinder
 from factkit.run_folder import RunFolder
+from factkit.shortlist import predict_shortlisted
 from factkit.splits import read_split
 
 Spec = str | dict[str, Any]
@@ -38,10 +39,12 @@ class Run:
         reader: Spec | None = None,
         corpus: str | Path | None = None,
         retriever: Spec | None = None,
+        fast: bool = False,
     ) -> None:
         self.model = model
         self.config = config
         self.path = path
+        self.fast = fast
         self._reader, self._corpus, self._retriever = reader, corpus, retriever
 
     @property
@@ -63,6 +66,10 @@ class Run:
             reader=self.reader if self._corpus and self._reader else self._own(Reader),
         )
 
+    @cached_property
+    def _ranker(self) -> Retriever:
+        return Retriever.create("rerank").to(self.model.temperature.device.type)
+
     def predict(self, examples: Iterable[Input] | Input) -> list[Prediction]:
         """One prediction an input, in order. Claims that come without evidence have it retrieved."""
         return list(self.stream([examples] if isinstance(examples, Example | Mapping | str) else examples))
@@ -73,6 +80,9 @@ class Run:
         for batch in windows(parsed, lambda example: example):
             if any(example.evidence is None for example in batch):
                 batch = self.finder.attach(batch)
+            if self.fast:
+                yield from predict_shortlisted(self.model, batch, self._ranker)
+                continue
             predictions = predict_batch(self.model, batch)
             if stances and self.model.config.join_evidence and not self.model.task.multiple_choice:
                 add_stances(self.model, batch, predictions)
@@ -107,10 +117,12 @@ def load(
     corpus: str | Path | None = None,
     retriever: Spec | None = None,
     device: str = "auto",
+    fast: bool = False,
 ) -> Run:
     """Open a run folder, or a Hugging Face NLI checkpoint by name or folder.
 
-    `reader`, `corpus` and `retriever` replace the run's own.
+    `reader`, `corpus` and `retriever` replace the run's own. With `fast`, the model reads only the
+    two sentences that a small ranker finds most relevant.
     """
     folder = RunFolder(Path(run).expanduser())
     if folder.is_started:
@@ -118,7 +130,7 @@ def load(
     else:
         model, config = _from_checkpoint(str(run), reader or "jsonl")
     model.to(choose_device(device))
-    return Run(model, config, folder.path if folder.is_started else None, reader, corpus, retriever)
+    return Run(model, config, folder.path if folder.is_started else None, reader, corpus, retriever, fast)
 
 
 def _from_checkpoint(name: str, reader: Spec) -> tuple[Model, dict[str, Any]]:

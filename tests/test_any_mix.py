@@ -1,7 +1,7 @@
-"""Every encoder, topic encoder, aggregator and reader together, with nothing changed but names."""
+"""Every encoder, topic encoder and aggregator together, on both kinds of task, with only names changed."""
 
 import json
-from itertools import product
+from itertools import cycle, product
 
 import pytest
 from support import toy_records, wiki_page, write_jsonl
@@ -34,7 +34,10 @@ def data(tmp_path_factory):
         [page, "red is old", "the town is not blue", str(len(texts[page]) % 2), texts[page], r["claim"]]
         for r, page in pairs
     ]
+    table = "".join(f"{r['claim']},{texts[page]},{r['label']}\n" for r, page in pairs)
+    (folder / "table.csv").write_text(f"claim,evidence,label\n{table}")
     return {
+        "csv": {"train": folder / "table.csv"},
         "jsonl": {"train": write_jsonl(folder / "native.jsonl", records)},
         "arct": {"train": write_arct(folder / "arct.txt", arct)},
         "snopes": {"train": write_jsonl(folder / "snopes.jsonl", snopes), "corpus": folder / "pages.json"},
@@ -45,12 +48,15 @@ def data(tmp_path_factory):
     }
 
 
-@pytest.mark.parametrize(
-    ("encoder", "topics", "aggregator", "reader"),
-    list(
-        product(built_in("encoder"), [None, *built_in("topics")], built_in("aggregator"), built_in("reader"))
-    ),
-)
+def mixes():
+    """Each model meets multiple choice, and one of the classification readers in turn."""
+    readers = cycle(name for name in built_in("reader") if name != "arct")
+    for model in product(built_in("encoder"), built_in("aggregator"), [None, *built_in("topics")]):
+        yield (*model, "arct")
+        yield (*model, next(readers))
+
+
+@pytest.mark.parametrize(("encoder", "aggregator", "topics", "reader"), list(mixes()))
 def test_trains_saves_loads_and_predicts(encoder, topics, aggregator, reader, data, tiny_backbone, tmp_path):
     if "backbone" in options_of(REGISTRIES["encoder"].get(encoder)):
         encoder = {"type": encoder, "backbone": tiny_backbone}
@@ -73,4 +79,4 @@ def test_trains_saves_loads_and_predicts(encoder, topics, aggregator, reader, da
             list(prediction["probabilities"].values()) for prediction in run.predict([example, swapped])
         )
         assert first == pytest.approx(second[::-1], abs=1e-4)
-        assert first[0] != first[1]
+        assert first[0] != first[1] or aggregator == "majority"

@@ -1,5 +1,8 @@
+from random import Random
+
 import numpy as np
 import pytest
+from gensim.corpora import Dictionary
 from gensim.models import LdaModel
 
 from factkit import FactkitError
@@ -31,3 +34,17 @@ def test_unknown_text_gets_the_prior_and_stop_words_are_dropped(lda):
 def test_text_without_usable_words_is_an_error():
     with pytest.raises(FactkitError, match="min_count"):
         Lda().fit(["the", "once"], seed=0)
+
+
+def test_the_batched_fit_equals_gensims_own():
+    rng = Random(0)
+    documents = [
+        rng.choices(["lamp", "river", "garden", "engine", "castle", "bread"], k=rng.randint(1, 6))
+        for _ in range(60)
+    ]
+    ours = Lda(num_topics=3, max_share=1)
+    ours.fit([" ".join(words) for words in documents], seed=5)
+    dictionary = Dictionary(documents)
+    bags = [dictionary.doc2bow(words) for words in documents]
+    theirs = LdaModel(bags, 3, dictionary, passes=5, random_state=5, eval_every=None)
+    np.testing.assert_allclose(ours.topic_words(), theirs.get_topics(), atol=1e-3)

@@ -61,8 +61,8 @@ def test_resume_after_a_kill_gives_the_weights_of_an_unbroken_run(train, tiny_co
     with pytest.raises(FactkitError, match=r"differs at trainer\.lr"):
         train("killed", {"trainer.lr": 0.5}, resume=True)
     with pytest.MonkeyPatch.context() as patch:
-        steps, step = [], trainer.Trainer._step
-        patch.setattr(trainer.Trainer, "_step", lambda *args: steps.append(step(*args)))
+        steps, step = [], trainer.Trainer.step
+        patch.setattr(trainer.Trainer, "step", lambda *args: steps.append(step(*args)))
         resumed = train("killed", resume=True)
     unbroken = train("unbroken", resume=True)
     assert 0 < len(steps) <= 4 * 18
@@ -127,13 +127,13 @@ def test_which_pretrained_layers_move(train, tiny_backbone, settings, trained):
 
 
 def test_rates_warm_up_and_decay(train, monkeypatch):
-    rates, step = [], trainer.Trainer._step
+    rates, step = [], trainer.Trainer.step
 
     def record(self, items):
         step(self, items)
         rates.append(max(group["lr"] for group in self.optimizer.param_groups))
 
-    monkeypatch.setattr(trainer.Trainer, "_step", record)
+    monkeypatch.setattr(trainer.Trainer, "step", record)
     train("run", {"trainer.epochs": 2, "trainer.warmup": 0.34, "trainer.lr": 0.04})
     assert rates == approx([0.02, 0.04, 0.04, 0.03, 0.02, 0.01])
 

@@ -112,3 +112,28 @@ def test_a_checkpoint_of_another_family_stands_in_for_a_run_but_takes_no_hops(tm
 def test_a_checkpoint_with_unnamed_labels_is_refused(tmp_path):
     with pytest.raises(FactkitError, match="no NLI checkpoint"):
         factkit.load(make_checkpoint(tmp_path, "bert", ["LABEL_0", "LABEL_1", "LABEL_2"]))
+
+
+def test_lean_deberta_attention_has_transformers_gradients_and_follows_its_weights(tmp_path):
+    backbone = make_checkpoint(tmp_path, "deberta-v2")
+    ours, theirs = fitted(backbone, hops=0), transformers.AutoModel.from_pretrained(backbone).eval()
+    inputs = ours.checkpoint.inputs([pair for row in ours.prepare(ROWS) for pair in row])
+    for _ in range(2):
+        for model in (ours.checkpoint.model, theirs):
+            model.zero_grad()
+            model(**inputs).last_hidden_state[:, 0, :5].sum().backward()
+            torch.optim.SGD(model.parameters(), 0.01).step()
+        with torch.no_grad():
+            first, second = (
+                model(**inputs).last_hidden_state[:, 0] for model in (ours.checkpoint.model, theirs)
+            )
+        torch.testing.assert_close(first, second, atol=1e-3, rtol=0)
+
+
+def test_the_layer_under_the_first_hop_is_cached_too(tiny_backbone):
+    plain, cached = fitted(tiny_backbone, hops=2), fitted(tiny_backbone, hops=2)
+    torch.nn.init.normal_(plain.hop_layers[0].merge.weight, std=0.2)
+    cached.load_state_dict(plain.state_dict())
+    cached.freeze(1, cache=True)
+    assert cached.cache.depth == 1
+    torch.testing.assert_close(encode(cached).nodes, encode(plain).nodes, atol=1e-4, rtol=0)

@@ -6,7 +6,7 @@ from support import make_checkpoint
 
 import factkit
 from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Evidence, FactkitError, Hit
-from factkit.verification.verdict import decide
+from factkit.verification.verdict import Reading, decide, next_to_read
 
 HANDBOOK = Path(__file__).parents[1] / "docs/samples/handbook"
 VIEWS = {
@@ -30,11 +30,14 @@ class Judge:
         return [0.1 if item.document == "aside" and not item.title else 0.9 for item in evidence]
 
 
-def verdict(*sentences, title="", min_confidence=0.0):
-    hits = [
+def as_hits(sentences, title=""):
+    return [
         Hit(Evidence(text, title, f"{file}:{i}"), score) for i, (file, text, score) in enumerate(sentences)
     ]
-    return decide("1", "claim", hits, Judge(), min_confidence)
+
+
+def verdict(*sentences, title="", min_confidence=0.0):
+    return decide("1", "claim", as_hits(sentences, title), Judge(), min_confidence)
 
 
 def cited(result):
@@ -175,3 +178,43 @@ def test_a_title_boost_does_not_raise_relevance(models, tmp_path):
     boosted = models | {"retriever": models["retriever"] | {"title_boost": 1000}}
     [plain] = factkit.verify("The Lamp is red.", tmp_path, **models)
     assert plain["evidence"] and factkit.verify("The Lamp is red.", tmp_path, **boosted) == [plain]
+
+
+@pytest.mark.parametrize(
+    ("sentences", "read"),
+    [
+        ([("a", "yes", 0.9), ("a", "no", 0.9), ("b", "no", 0.2)], ["yes"]),
+        ([("a", "other", 0.9), ("a", "maybe", 0.9), ("b", "no", 0.9)], ["other", "maybe"]),
+        ([*[("a", "yes", 0.99)] * 4, ("b", "no", 0.6)], ["yes", "no"]),
+        ([("a", "half", 0.9), ("a", "half", 0.9), ("b", "no", 0.01)], ["half", "half"]),
+    ],
+)
+def test_fast_reads_until_a_side_is_taken_and_then_only_rival_documents(sentences, read):
+    hits, readings = as_hits(sentences), []
+    while wanted := next_to_read(hits, readings, lazily=True):
+        readings += [Reading(hit, Judge().read("claim", [[hit.evidence]])[0]) for hit in wanted]
+    assert [reading.hit.evidence.text for reading in readings] == read
+    lazy, full = decide("1", "claim", [item.hit for item in readings], Judge(), 0), verdict(*sentences)
+    assert (lazy["label"], lazy["conflict"]) == (full["label"], full["conflict"])
+
+
+def test_claims_verified_together_or_fast_get_the_same_labels(verify, models):
+    claims = ["Refunds take 30 days.", "Delivery is free.", "The shop is open on Sundays.", "Zebras."]
+    verifier = factkit.Verifier(HANDBOOK, **models)
+    alone, together = [verifier.verify(claim)[0] for claim in claims], verifier.verify(claims)
+    for first, second in zip(alone, together, strict=True):
+        assert first["probabilities"] == pytest.approx(second["probabilities"], abs=1e-4)
+    fast = json.loads(verify(*claims, "--docs", HANDBOOK, "--json", "--fast").stdout)
+    assert [item["label"] for item in fast] == [item["label"] for item in alone]
+
+
+def test_fast_prediction_reads_the_two_most_relevant_sentences_and_cites_all(tiny_run, models):
+    run = factkit.load(tiny_run.path, fast=True)
+    run._ranker = factkit.Retriever.create(models["retriever"])
+    evidence = tuple(Evidence(text, id=text) for text in ("old lamp", "red river", "blue town", "bread"))
+    [scores] = run._ranker.relevance([factkit.Query("The lamp is red.", evidence)])
+    ranked = [item for _, item in sorted(zip(scores, evidence, strict=True), reverse=True)]
+    [fast] = run.predict(factkit.Example("1", "The lamp is red.", evidence))
+    [expected] = tiny_run.predict(factkit.Example("1", "The lamp is red.", tuple(ranked[:2])))
+    assert fast["probabilities"] == expected["probabilities"]
+    assert cited(fast)[2:] == [(item.text, None) for item in ranked[2:]]

@@ -14,6 +14,9 @@
     candidates: { type: 'union', retrievers: [{ type: 'entity-link', top_k: 20 }, { type: 'bm25', top_k: bm25 }] },
   },
 
+  // What `verify --fast` uses: the same from only the best few candidates.
+  quick():: $.reranked() { candidates: $.linked(12) },
+
   // What `retrieve` uses: the same from fewer candidates, and a second hop.
   two_hops():: { type: 'second-hop', first: $.reranked(bm25=10) },
 }

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from factkit.verification.terminal import _inert, _print
+from factkit.terminal import inert, print_wrapped
 from factkit.verification.wording import counted
 
 Report = Mapping[str, Any]
@@ -21,9 +21,9 @@ def print_audit(report: Report) -> None:
     if not console.is_terminal:  # A pipe gets whole rows, for grep.
         console.width = _PIPE_WIDTH
     findings = report["findings"]
-    _print(console, Text(counted(len(findings), "finding") if findings else "No findings", "bold"))
+    print_wrapped(console, Text(counted(len(findings), "finding") if findings else "No findings", "bold"))
     for finding in findings:
-        _print(console, Text.assemble(("  ! ", "bold yellow"), _inert(finding["message"])), hanging=4)
+        print_wrapped(console, Text.assemble(("  ! ", "bold yellow"), inert(finding["message"])), hanging=4)
     for title, rows in (
         ("Splits", _splits),
         ("Labels", _balance),
@@ -36,7 +36,7 @@ def print_audit(report: Report) -> None:
     ):
         header, *body = rows(report)
         console.line()
-        _print(console, Text(title, "bold"))
+        print_wrapped(console, Text(title, "bold"))
         console.print(_table(header, body) if body else Text("  Nothing to measure in this data."))
 
 
@@ -53,7 +53,7 @@ def _cell(value: object) -> Text:
         return Text("yes" if value else "no")
     if isinstance(value, int | float):
         return Text(f"{value:,}" if isinstance(value, int) else f"{value:.3f}")
-    return Text("-" if value is None else _inert(str(value)))
+    return Text("-" if value is None else inert(str(value)))
 
 
 def _share(part: int, whole: int) -> str | None:

@@ -96,6 +96,7 @@ def component_option(name: str, default: str) -> Any:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+fast_option = click.option("--fast", is_flag=True, help="Read fewer sentences, for a little accuracy.")
 device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda", "mps"]),

@@ -16,6 +16,7 @@ from factkit.cli.common import (
     Command,
     component_option,
     device_option,
+    fast_option,
     json_option,
     print_json,
     print_json_line,
@@ -30,9 +31,14 @@ if TYPE_CHECKING:
 _FAILING_LABELS = {"refuted": {factkit.REFUTES}, "unsupported": {factkit.REFUTES, factkit.NOT_ENOUGH_INFO}}
 
 
+encoding_option = click.option("--encoding", metavar="NAME", help="Of the documents.  [default: utf-8]")
+
+
 def verifier_options(command: Any) -> Any:
     for decorate in (
         device_option,
+        fast_option,
+        encoding_option,
         component_option("retriever", "title links and BM25; its sentences are then reranked"),
         click.option(
             "--model", metavar="RUN", default=DEFAULT_MODEL, show_default=True, help="A run or checkpoint."
@@ -50,12 +56,17 @@ def verifier_options(command: Any) -> Any:
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", metavar="INDEX", required=True, help="The index folder.")
 @component_option("reader", "jsonl, which reads documents and FEVER's dump")
+@encoding_option
 @json_option
-def index(sources: tuple[Path, ...], output: str, reader: Any, as_json: bool) -> None:
+def index(sources: tuple[Path, ...], output: str, reader: Any, encoding: str | None, as_json: bool) -> None:
     """Index documents or a FEVER Wikipedia dump.
 
     Run it again to bring the index up to date; only changed files are read.
     """
+    if encoding:
+        reader = (reader if isinstance(reader, dict) else {"type": reader or "jsonl"}) | {
+            "encoding": encoding
+        }
     print_metrics(
         factkit.build_index(sources, output, reader and factkit.Reader.create(reader)).summary, as_json
     )
@@ -115,6 +126,7 @@ def _reader_for(file: Path) -> str:
 @click.argument("texts", metavar="[CLAIM]...", nargs=-1)
 @verifier_options
 @click.option("--claims", "claims_file", type=FILE, help="Claims in a text, CSV or JSON Lines file.")
+@click.option("--claims-encoding", metavar="NAME", default="utf-8", show_default=True, help="Of the claims.")
 @click.option("--split", is_flag=True, help="Check a passage sentence by sentence.")
 @click.option(
     "--min-confidence", type=click.FloatRange(0, 1), default=0.0, help="Below this, say NOT ENOUGH INFO."
@@ -131,6 +143,7 @@ def _reader_for(file: Path) -> str:
 def verify(
     texts: tuple[str, ...],
     claims_file: Path | None,
+    claims_encoding: str,
     split: bool,
     min_confidence: float,
     fail_on: str | None,
@@ -148,7 +161,7 @@ def verify(
         raise FactkitError(f"--html: the folder {html.parent} does not exist")
     if paths := list(filter(os.path.isfile, texts)):
         raise FactkitError(f"{paths[0]} is a file, not a claim; put --docs or --claims before each file")
-    claims = _gather_claims(texts, claims_file, split)
+    claims = _gather_claims(texts, claims_file, split, claims_encoding)
 
     from factkit.verification.report import render_report
     from factkit.verification.terminal import print_verdicts
@@ -167,17 +180,16 @@ def verify(
         sys.exit(1)
 
 
-def _gather_claims(texts: Iterable[str], file: Path | None, split: bool) -> list["str | Claim"]:
-    from factkit.files import decode_lines
-    from factkit.verification.claims import Claim, claims_from_lines, read_claims, read_passages
+def _gather_claims(
+    texts: Iterable[str], file: Path | None, split: bool, encoding: str
+) -> list["str | Claim"]:
+    from factkit.verification.claims import Claim, read_claims, read_passages, read_stream
 
     claims: list[str | Claim] = [text for text in texts if text != "-"]
     if file:
-        claims += read_passages(file) if split else read_claims(file)
+        claims += (read_passages if split else read_claims)(file, encoding)
     if "-" in texts or not (claims or file or sys.stdin.isatty()):
-        lines = list(decode_lines(sys.stdin.buffer, "standard input"))
-        is_passage = split and "".join(lines).lstrip()[:1] not in ("", "{")
-        claims += ["".join(lines)] if is_passage else claims_from_lines(lines, "standard input")
+        claims += read_stream(sys.stdin.buffer, split, encoding)
     if not claims:
         raise FactkitError("no claims: give them as arguments, with --claims FILE, or on standard input")
     return claims

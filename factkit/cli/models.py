@@ -13,6 +13,7 @@ from factkit.cli.common import (
     Command,
     component_option,
     device_option,
+    fast_option,
     is_first_process,
     json_option,
     print_json,
@@ -51,6 +52,7 @@ def config_options(command: Any) -> Any:
 def run_options(command: Any) -> Any:
     for decorate in (
         device_option,
+        fast_option,
         component_option("retriever", "the run's own, or bm25"),
         click.option("--corpus", type=PATH, help="An index or corpus to search in place of the run's own."),
         component_option("reader", "the run's own, or jsonl"),
@@ -81,8 +83,10 @@ def train(as_json: bool, **arguments: Any) -> None:
 @config_options
 @click.option("--json", "as_json", is_flag=True, help="Print the config with its defaults filled in.")
 def check(as_json: bool, **arguments: Any) -> None:
-    """Report every error in a config, with no data or weights loaded."""
-    filled = factkit.check(**arguments)
+    """Report every error in a config or a sweep, with no data or weights loaded."""
+    from factkit.sweeps.plan import check_config_or_sweep
+
+    filled = check_config_or_sweep(**arguments)
     if as_json:
         print_json(filled)
     else:

@@ -4,14 +4,13 @@ import errno
 import ipaddress
 import logging
 import socket
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
 from factkit.cli.common import Command
 from factkit.cli.documents import verifier_options
-from factkit.errors import FactkitError
+from factkit.errors import FactkitError, require_extra
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +26,7 @@ def serve(host: str, port: int, **arguments: Any) -> None:
 
     Without --docs or --index, only /predict works, on claims that bring their evidence.
     """
-    if missing := [name for name in ("fastapi", "uvicorn") if find_spec(name) is None]:
-        raise FactkitError(
-            f'serving needs {" and ".join(missing)}; in factkit\'s folder, run: pip install ".[serve]"'
-        )
+    require_extra("serve", "fastapi", "uvicorn")
     # The port is taken first, so that nobody waits for a model only to hear that it is in use.
     with _listen(host, port) as listener:
         import uvicorn

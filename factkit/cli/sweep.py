@@ -8,7 +8,6 @@ import click
 import factkit
 from factkit.cli.common import Command, is_first_process, json_option
 from factkit.cli.models import config_options
-from factkit.sweeps.tables import FORMATS
 
 
 def _parse_seeds(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
@@ -22,7 +21,13 @@ def _parse_seeds(context: click.Context, option: click.Parameter, text: str | No
 @click.option("--metric", "metrics", multiple=True, help="In place of the file's; may be repeated.")
 @click.option("--split", type=click.Choice(["dev", "test"]), help="In place of the file's.")
 @click.option("--reference", metavar="VARIANT", help="The variant that the others are tested against.")
-@click.option("--format", "form", type=click.Choice(list(FORMATS)), default="text", help="How to print.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "latex", "csv", "json"]),
+    default="text",
+    help="How to print.",
+)
 @click.option("--train/--no-train", default=True, help="With --no-train, only compare the finished runs.")
 @click.option("--resume", is_flag=True, expose_value=False, help="A sweep always resumes.")
 @click.option("--overwrite", is_flag=True, help="Train finished runs again.")
@@ -33,6 +38,8 @@ def sweep(form: str, as_json: bool, **arguments: Any) -> None:
     CONFIG is a Jsonnet file or the name of a shipped sweep; `factkit init` lists those. If a run fails, the
     others go on and the exit code is 1.
     """
+    from factkit.sweeps.tables import FORMATS
+
     summary = factkit.sweep(**arguments)
     if is_first_process():
         click.echo(FORMATS["json" if as_json else form][1](summary), nl=False)

@@ -103,11 +103,17 @@ def read_config(
     raw = dict(source) if isinstance(source, Mapping) else evaluate_file(find_config(source), variables)
     if not isinstance(raw, dict):
         raise FactkitError(f"{source}: a config is an object with the keys data, model and trainer")
+    if is_sweep(raw):
+        raise FactkitError("this is a sweep, not one config; run it with `factkit sweep`")
     changed = apply_overrides(raw, overrides, _with_defaults)
     config, filled = _build(changed)
     if problems := _inconsistencies(config):
         raise ConfigError(problems)
     return config, filled
+
+
+def is_sweep(raw: object) -> bool:
+    return isinstance(raw, Mapping) and bool(raw.keys() & {"base", "variants"})
 
 
 def _build(raw: dict[str, Any]) -> tuple[Config, dict[str, Any]]:

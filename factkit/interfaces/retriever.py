@@ -1,6 +1,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 from factkit.cache import code_digest, digest
 from factkit.data import Hit, Query
@@ -13,6 +13,8 @@ class Retriever(Component, ABC):
 
     registry = REGISTRIES["retriever"]
     device: str = "auto"
+    wants_threads: ClassVar[bool] = False
+    """`retrieve` is thread-safe and keeps only one core busy, so many claims are best shared out."""
 
     @abstractmethod
     def retrieve(self, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
@@ -25,6 +27,10 @@ class Retriever(Component, ABC):
     @property
     def is_ranker(self) -> bool:
         return type(self).relevance is not Retriever.relevance
+
+    @property
+    def runs_in_threads(self) -> bool:
+        return self.wants_threads and all(part.runs_in_threads for part in self._parts())
 
     def fingerprint(self) -> str:
         """Names this retriever in the cache: its options, its code and the retrievers inside it.

@@ -67,7 +67,7 @@ def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 
 def over_seeds(by_seed: Sequence[np.ndarray]) -> np.ndarray:
-    """The mean of each resample's seeds. Variants with as many seeds get the same draws, and so are paired."""
+    """The mean of each resample's seeds. Variants with as many seeds get the same draws: they are paired."""
     return (np.stack(by_seed, 1) * draw_counts(len(by_seed), stream=1)).mean(1)
 
 

@@ -12,9 +12,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from factkit.config.jsonnet import evaluate_file, find_config
+from factkit.config.jsonnet import evaluate_file, find_config, shipped_configs
 from factkit.config.overrides import Overrides, apply_overrides
-from factkit.config.schema import ConfigSource, check
+from factkit.config.schema import ConfigSource, check, is_sweep
 from factkit.errors import ConfigError, FactkitError, suggest
 
 
@@ -85,10 +85,10 @@ def read_plan(
     variables: Mapping[str, str] | None = None,
     **replaced: Any,
 ) -> Plan:
-    """`overrides` change every variant's config. `replaced` are keys of the file; None leaves one as it is."""
+    """`overrides` change every variant's config. `replaced` are keys of the file; None changes nothing."""
     path = None if isinstance(source, Mapping) else find_config(source, "sweep")
     raw = evaluate_file(path, variables) if path else source
-    if not isinstance(raw, Mapping) or not raw.keys() & {"base", "variants"}:
+    if not (isinstance(raw, Mapping) and is_sweep(raw)):
         raise FactkitError(
             f"{path or 'this'} is no sweep: it needs a `base` config, and `variants` or a `grid`"
         )
@@ -109,15 +109,19 @@ def read_plan(
     return Plan(variants, file.seeds, file.reference or names[0], file.metrics, file.split, output)
 
 
-def problems_of(plan: Plan) -> list[str]:
-    """What `factkit check` finds in each variant."""
-    problems = []
-    for variant in plan.variants:
+def check_config_or_sweep(config: str, overrides: Overrides, variables: Mapping[str, str]) -> dict[str, Any]:
+    """What `factkit.check` gives; for a sweep, that of each variant by name."""
+    if config not in shipped_configs("sweep") and not is_sweep(evaluate_file(find_config(config), variables)):
+        return check(config, overrides, variables)
+    filled, problems = {}, []
+    for variant in read_plan(config, overrides, variables).variants:
         try:
-            check(variant.config)
+            filled[variant.name] = check(variant.config)
         except ConfigError as error:
             problems += [f"{variant.name}: {problem}" for problem in error.problems]
-    return problems
+    if problems:
+        raise ConfigError(problems)
+    return filled
 
 
 def _validated(raw: dict[str, Any]) -> SweepFile:

@@ -33,7 +33,7 @@ def sweep(
     train: bool = True,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Train the runs that are not finished, and compare the variants. Failed runs are listed in `failures`."""
+    """Train the unfinished runs, and compare the variants. Failed runs are listed under `failures`."""
     plan = read_plan(
         config,
         overrides,

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from factkit.terminal import inert
+
 Summary = dict[str, Any]
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
@@ -28,7 +30,7 @@ def _cells(summary: Summary, metric: str) -> list[list[str]]:
             difference = f"{figures['difference']:+.3f} ({low:+.3f} to {high:+.3f})"
         table.append(
             [
-                " ".join("".join(c if c.isprintable() else " " for c in variant["name"]).split()),
+                inert(variant["name"]),
                 str(len(variant["seeds"])),
                 score,
                 "{:.3f} to {:.3f}".format(*figures["interval"]) if "interval" in figures else "",
@@ -52,7 +54,7 @@ def _notes(summary: Summary) -> list[str]:
     failed = [
         f"Failed: {item['variant']}, seed {item['seed']}: {item['error']}" for item in summary["failures"]
     ]
-    return notes + [" ".join(line.split()) for line in failed]
+    return notes + list(map(inert, failed))
 
 
 def as_text(summary: Summary) -> str:
@@ -88,7 +90,7 @@ def as_latex(summary: Summary) -> str:
 
 
 def as_csv(summary: Summary) -> str:
-    def inert(text: str) -> str:
+    def as_cell(text: str) -> str:
         """A spreadsheet would run a name such as "-STI" as a formula."""
         return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in "\t\r" else text
 
@@ -101,7 +103,7 @@ def as_csv(summary: Summary) -> str:
                 figures[f"{prefix}low"], figures[f"{prefix}high"] = figures.get(
                     f"{prefix}interval", (None, None)
                 )
-            names = [inert(variant["name"]), summary["split"], inert(metric), len(variant["seeds"])]
+            names = [as_cell(variant["name"]), summary["split"], as_cell(metric), len(variant["seeds"])]
             writer.writerow([*names, *map(figures.get, _FIGURES), variant["quoted"].get(metric)])
     return output.getvalue()
 

@@ -33,7 +33,7 @@ def make_accelerator(config: TrainerConfig, logs: Path) -> Accelerator:
     return Accelerator(
         cpu=device.type == "cpu",
         mixed_precision="no" if config.precision == "fp32" else config.precision,
-        log_with=list(config.trackers),
+        log_with=list(config.trackers) or None,
         project_dir=logs,
         kwargs_handlers=[
             InitProcessGroupKwargs(timeout=_PATIENCE),

@@ -72,7 +72,7 @@ class Trainer:
             order = Random(f"{self.seed} {epoch}").sample(range(len(self.items)), len(self.items))
             steps = list(batched(order, self.step_size))[progress.step - (epoch - 1) * self.steps_per_epoch :]
             for positions in track(steps, f"Epoch {epoch}/{self.config.epochs}", len(steps)):
-                self._step([self.items[position] for position in positions])
+                self.step([self.items[position] for position in positions])
                 is_due = time.monotonic() - saved >= self.config.checkpoint_seconds
                 if is_due and self.accelerator.is_main_process:
                     self._save(state_file, data_key)
@@ -102,7 +102,7 @@ class Trainer:
             return (step + 1) / warmup
         return (total - step) / (total - warmup) if self.config.schedule == "linear" else 1.0
 
-    def _step(self, items: list[Item]) -> None:
+    def step(self, items: list[Item]) -> None:
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         set_seed((Random(f"{self.seed} step {self.progress.step}").getrandbits(32) + rank) % 2**32)
         self.model.train()

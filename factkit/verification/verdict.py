@@ -75,6 +75,20 @@ def decide(claim_id: str, claim: str, hits: Sequence[Hit], judge: Judge, min_con
     )
 
 
+def next_to_read(hits: Sequence[Hit], readings: Sequence[Reading], lazily: bool) -> list[Hit]:
+    """Lazily: the best few one by one until one takes a side, then only other documents that may disagree."""
+    relevant = _worth_reading(hits)
+    if not lazily:
+        return relevant[len(readings) :]
+    if all(reading.stance == NOT_ENOUGH_INFO for reading in readings):
+        return relevant[len(readings) :][:1]
+    if not any(reading.insists for reading in readings):
+        return []
+    heard = {reading.hit.evidence.document for reading in readings}
+    rivals = (hit for hit in relevant if hit.score >= MIN_RELEVANCE_TO_DISPUTE)
+    return [hit for hit in rivals if hit.evidence.document not in heard][:1]
+
+
 def _worth_reading(hits: Sequence[Hit]) -> list[Hit]:
     """The best few, and later ones from other documents, which may disagree."""
     best = [hit for hit in hits[:DECIDING_SENTENCES] if hit.score >= MIN_RELEVANCE]

@@ -1,25 +1,28 @@
 """Checking claims against documents."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from factkit.data import VERDICTS, Evidence, Example, Hit, Query
+from factkit.data import VERDICTS, Hit, Query
 from factkit.errors import FactkitError
 from factkit.files import located
 from factkit.index import Index
 from factkit.indexing import Sources, open_corpus
+from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
 from factkit.native import claim_of, id_of
-from factkit.progress import track
+from factkit.progress import batched, track
 from factkit.retrieval import shipped_retriever
 from factkit.run import Run, Spec, load
 from factkit.verification import DEFAULT_MODEL
 from factkit.verification.claims import Claim, split_claims
-from factkit.verification.verdict import Probabilities, Verdict, decide
+from factkit.verification.judge import ModelJudge
+from factkit.verification.verdict import Verdict, decide
 
 ClaimInput = str | Mapping[str, Any] | Claim
 """A claim's text, or a record with `claim` and optionally `id`."""
+_CLAIMS_AT_ONCE = 64
 
 
 class Verifier:
@@ -31,6 +34,8 @@ class Verifier:
         model: A run or an NLI checkpoint.
         retriever: Finds the candidates, which are then reranked. A `rerank` config also chooses the ranker.
         exclude: Files among `docs` that are no evidence, such as the claims themselves.
+        fast: Rank fewer candidates, and stop reading at the first sentence that takes a side.
+        encoding: Of the text files among `docs`, if it is not UTF-8.
     """
 
     def __init__(
@@ -41,14 +46,18 @@ class Verifier:
         retriever: Spec | None = None,
         device: str = "auto",
         exclude: Sources = (),
+        fast: bool = False,
+        encoding: str | None = None,
     ) -> None:
         if docs and index:
             raise FactkitError("give documents or an index, not both")
-        self.retriever = _with_relevance(retriever).to(device)
+        self.retriever = _with_relevance(retriever, fast).to(device)
+        self.fast = fast
         self.index = Index(index) if index else None
         if docs:
-            self.index = open_corpus(docs, skip_unreadable=True, exclude=exclude)
-        self.run = model if isinstance(model, Run) else load(model, device=device)
+            reader = Reader.create({"type": "jsonl", "encoding": encoding or "utf-8"})
+            self.index = open_corpus(docs, reader, skip_unreadable=True, exclude=exclude)
+        self.run = model if isinstance(model, Run) else load(model, device=device, fast=fast)
         self.model_name = str(model.path or "checkpoint") if isinstance(model, Run) else str(model)
 
     def verify(
@@ -62,22 +71,21 @@ class Verifier:
         given = [claims] if isinstance(claims, str | Mapping | Claim) else claims
         parsed = [_as_claim(claim, position) for position, claim in enumerate(given, 1)]
         parsed = split_claims(parsed) if split else parsed
-        verdicts = []
-        for claim in track(parsed, "Verifying", len(parsed)):
-            # Past the retrieval cache, which would keep traces of private claims on disk.
-            [hits] = self.retriever.retrieve([Query(claim.text)], self.index)
-            # A boost may order the hits, but only the ranker's own score says what is unrelated.
-            evidence = [hit.evidence for hit in hits]
-            hits = list(map(Hit, evidence, self.relevance(claim.text, evidence)))
-            verdicts.append(decide(claim.id, claim.text, hits, self, min_confidence))
-        return verdicts
+        return [
+            verdict
+            for batch in batched(track(parsed, "Verifying", len(parsed)), _CLAIMS_AT_ONCE)
+            for verdict in self._verify(batch, self.index, min_confidence)
+        ]
 
-    def read(self, claim: str, evidence_sets: Sequence[Sequence[Evidence]]) -> list[Probabilities]:
-        examples = (Example("", claim, tuple(evidence)) for evidence in evidence_sets)
-        return [prediction["probabilities"] for prediction in self.run.stream(examples, stances=False)]
-
-    def relevance(self, claim: str, evidence: Sequence[Evidence]) -> list[float]:
-        return self.retriever.relevance([Query(claim, tuple(evidence))])[0]
+    def _verify(self, claims: list[Claim], index: Index, min_confidence: float) -> list[Verdict]:
+        judge, texts = ModelJudge(self.run.model, self.retriever), [claim.text for claim in claims]
+        # Past the retrieval cache, which would keep traces of private claims on disk.
+        found = self.retriever.retrieve([Query(text) for text in texts], index)
+        found = [_by_relevance(text, hits, judge) for text, hits in zip(texts, found, strict=True)]
+        return [
+            decide(claim.id, claim.text, hits, judge, min_confidence)
+            for claim, hits in zip(claims, judge.read_ahead(texts, found, lazily=self.fast), strict=True)
+        ]
 
 
 def verify(
@@ -92,10 +100,17 @@ def verify(
     return Verifier(docs, **options).verify(claims, split, min_confidence)
 
 
-def _with_relevance(spec: Spec | None) -> Retriever:
+def _by_relevance(claim: str, hits: list[Hit], judge: ModelJudge) -> list[Hit]:
+    """A boost may order the hits, but only the ranker's own score says what is unrelated."""
+    evidence = [hit.evidence for hit in hits]
+    scores = [hit.relevance for hit in hits if hit.relevance is not None]
+    return list(map(Hit, evidence, scores if len(scores) == len(hits) else judge.relevance(claim, evidence)))
+
+
+def _with_relevance(spec: Spec | None, fast: bool) -> Retriever:
     """Only a ranker's scores can say that nothing is relevant."""
     if spec is None:
-        return shipped_retriever("reranked")
+        return shipped_retriever("quick" if fast else "reranked")
     retriever = Retriever.create(spec)
     return retriever if retriever.is_ranker else Retriever.create({"type": "rerank", "candidates": spec})
 

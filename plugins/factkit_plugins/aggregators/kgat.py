@@ -30,7 +30,7 @@ class Kernels(nn.Module):
         self.register_buffer("sigma", pad(torch.full((soft,), 0.1), (1, 0), value=0.001), persistent=False)
 
     def forward(self, cosines: Tensor, groups: Tensor) -> Tensor:
-        """For I tokens' cosines to J tokens [I, J], pooled within each of G groups [G, J]: [I, G, kernels]."""
+        """Cosines [I, J], pooled within each of G groups of the J tokens [G, J], give [I, G, kernels]."""
         distances = (cosines.float()[..., None] - self.mu) / self.sigma
         # The floor keeps clear of denormal numbers, on which a CPU crawls.
         matches = groups.float() @ (-0.5 * distances.square()).clamp_min(-40).exp()

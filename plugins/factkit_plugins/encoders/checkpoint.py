@@ -103,7 +103,7 @@ class Checkpoint(nn.Module):
             self._shortcut.remove()
 
     def recompute_layers(self) -> None:
-        """Gradient checkpointing. It wraps each layer's own `forward`, so layers can still be called singly."""
+        """Gradient checkpointing. It wraps each layer's `forward`, so layers can still be called singly."""
         for layer in self.layers:
             layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
 

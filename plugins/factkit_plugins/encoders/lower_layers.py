@@ -47,7 +47,7 @@ def run_up_to(checkpoint: Checkpoint, pairs: Sequence[Pair], depth: int) -> Laye
 
 
 class FrozenLayerCache:
-    """The output of the lowest `depth` layers on disk, by their weights, config and code, and a pair's tokens."""
+    """The lowest `depth` layers' output on disk, by their weights, config and code, and a pair's tokens."""
 
     def __init__(self, checkpoint: Checkpoint, depth: int) -> None:
         self.checkpoint = checkpoint

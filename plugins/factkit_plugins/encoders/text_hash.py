@@ -11,7 +11,7 @@ from factkit.masking import by_row, masked_mean
 
 @Encoder.register("text-hash")
 class TextHash(Encoder):
-    """A node is noise, seeded by its text. It understands nothing and costs nothing, which suits baselines."""
+    """A node is noise, seeded by its text. It understands nothing and costs nothing: for baselines."""
 
     width = 32
     anchor: Tensor

@@ -16,6 +16,8 @@ class EntityLink(Retriever):
         top_k: Sentences for each claim.
     """
 
+    wants_threads = True
+
     def __init__(self, top_k: PositiveInt = 5) -> None:
         self.top_k = top_k
 

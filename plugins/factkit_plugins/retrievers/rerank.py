@@ -57,7 +57,7 @@ class Rerank(Retriever):
         hits = []
         for item, score in zip(query.evidence, scores, strict=True):
             boosted = score * (self.title_boost if title_name(item.title) in named else 1)
-            hits.append(Hit(item, boosted / (boosted + 1 - score)))
+            hits.append(Hit(item, boosted / (boosted + 1 - score), relevance=score))
         return sorted(hits, key=lambda hit: -hit.score)[: self.top_k]
 
     @cached_property

@@ -23,6 +23,8 @@ class SecondHop(Retriever):
         keep: So many first-hop sentences always stay. The second hop may take the places after them.
     """
 
+    wants_threads = True
+
     def __init__(
         self, first: Retriever, second: Retriever | None = None, top_k: PositiveInt = 5, keep: PositiveInt = 3
     ) -> None:

@@ -16,6 +16,8 @@ class Union(Retriever):
         offset: A larger one favours agreement between retrievers over one high rank.
     """
 
+    wants_threads = True
+
     def __init__(
         self, retrievers: list[Retriever], top_k: PositiveInt | None = None, offset: NonNegativeFloat = 10
     ) -> None:

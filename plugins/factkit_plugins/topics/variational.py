@@ -20,7 +20,7 @@ def exp_expected_log(dirichlet: Tensor) -> Tensor:
 def infer(
     bags: Sequence[Bag], word_weights: np.ndarray, alpha: np.ndarray, start: np.ndarray, iterations: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each bag's Dirichlet gamma [n, K], iterated from `start`, and the topics' expected word counts [K, V]."""
+    """Each bag's gamma [n, K], iterated from `start`, and the topics' expected word counts [K, V]."""
     by_word = torch.tensor(np.ascontiguousarray(word_weights.T))
     gamma, prior = torch.tensor(start, dtype=by_word.dtype), torch.tensor(alpha, dtype=by_word.dtype)
     expected = torch.zeros_like(by_word)
