@@ -1,6 +1,6 @@
 """The accuracy of `verify` on labelled claims.
 
-python benchmarks/verify_accuracy.py CLAIMS.jsonl DOCS [--model RUN] [--errors]
+python benchmarks/verify_accuracy.py CLAIMS.jsonl DOCS [--model RUN] [--fast] [--errors]
 """
 
 import argparse
@@ -16,11 +16,14 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("claims", type=Path)
 parser.add_argument("docs")
 parser.add_argument("--model", default=DEFAULT_MODEL)
+parser.add_argument("--fast", action="store_true")
 parser.add_argument("--errors", action="store_true", help="print each wrong verdict")
 arguments = parser.parse_args()
 
 records = [record for _, record in read_records(arguments.claims)]
-verdicts = factkit.verify([record["claim"] for record in records], arguments.docs, model=arguments.model)
+verdicts = factkit.verify(
+    [record["claim"] for record in records], arguments.docs, model=arguments.model, fast=arguments.fast
+)
 right, seen = Counter(), Counter()
 for record, verdict in zip(records, verdicts, strict=True):
     for group in ("all", record.get("kind", record["label"])):
