@@ -9,10 +9,8 @@ bm25s builds with SciPy and searches with NumPy, its default; its Numba back end
 
 import argparse
 import os
-import resource
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -20,6 +18,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+
+from harness import peak_megabytes
 
 import factkit
 
@@ -98,11 +98,10 @@ def search_bm25s(data: Path, index: Path) -> Figures:
 def measure_build(build: Callable[[], object], index: Path) -> Figures:
     started, cpu_started = time.perf_counter(), time.process_time()
     build()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {
         "build, s": time.perf_counter() - started,
         "build, CPU s": time.process_time() - cpu_started,
-        "build, peak MB": peak / 1e6,
+        "build, peak MB": peak_megabytes(),
         "on disk, MB": sum(file.stat().st_size for file in index.iterdir()) / 1e6,
     }
 

@@ -2,8 +2,8 @@
 
 python benchmarks/training.py [--layers 3] [--claims 24]
 
-All three train the same layers of `fever-cpu`'s backbone on the same pairs, eight claims a step. factkit trains
-all of TARSA, with its frozen-layer cache off; the others train the backbone's classifier alone.
+All three train the same layers of `fever-cpu`'s backbone on the same pairs, eight claims a step. factkit
+trains all of TARSA, with its frozen-layer cache off; the others train the backbone's classifier alone.
 """
 
 import argparse

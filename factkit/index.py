@@ -1,17 +1,12 @@
 """Searching a corpus's sentences on disk."""
 
 import json
-import os
 import re
-import struct
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 import tantivy
 from pydantic_core import to_json
@@ -20,30 +15,11 @@ from tantivy import Filter, Occur
 from factkit.cache import digest
 from factkit.data import Evidence, Hit, nfc
 from factkit.errors import FactkitError
-from factkit.files import read_json
+from factkit.index_folder import MANIFEST, SCHEMA, DamagedIndexError, open_searcher, read_manifest, reading
 
-FORMAT_VERSION = 1
-MANIFEST = "factkit-index.json"
-
-_SCHEMA = (
-    tantivy.SchemaBuilder()
-    .add_text_field("text", tokenizer_name="english", index_option="freq")
-    .add_text_field("document", tokenizer_name="raw", index_option="basic")
-    .add_text_field("name", tokenizer_name="raw", index_option="basic")
-    .add_text_field("file", tokenizer_name="raw", index_option="basic")
-    .add_bytes_field("evidence", stored=True)
-    .build()
-)
 _EVIDENCE_FIELDS = [field.name for field in fields(Evidence)]
 _EXTRA_FOR_TIES = 20
 _SCORE_DIGITS = 4
-_BYTES_CHECKED_ON_OPENING = 500_000_000
-_SEGMENT_END = struct.Struct("<II")  # The length of a JSON footer that holds a CRC-32, and 1337.
-
-
-class DamagedIndexError(FactkitError):
-    def __init__(self, folder: Path, cause: object) -> None:
-        super().__init__(f"the index {folder} is damaged ({cause!s:.200}); delete it and index again")
 
 
 def _words() -> tantivy.TextAnalyzerBuilder:
@@ -65,77 +41,9 @@ def title_name(title: str) -> str:
 
 
 def open_engine(folder: Path) -> tantivy.Index:
-    engine = tantivy.Index(_SCHEMA, str(folder))
+    engine = tantivy.Index(SCHEMA, str(folder))
     engine.register_tokenizer("english", _ENGLISH)
     return engine
-
-
-def open_searcher(folder: Path, check_all: bool = False) -> tantivy.Searcher:
-    """Every byte of a small index is checked, and of a large one only if `check_all` is set."""
-    refuse_links(folder, "*.lock")  # Even a reader opens these for writing.
-    with _reading(folder):
-        files = [folder / name for item in _read(folder, "meta.json")["segments"] for name in _files_of(item)]
-        size = sum(file.stat().st_size for file in files if file.is_file())
-    for file in files:
-        with suppress(FileNotFoundError):  # A writer may just have merged it. If it is lost, tantivy says so.
-            if not _is_intact(file, check_all or size <= _BYTES_CHECKED_ON_OPENING):
-                raise DamagedIndexError(folder, f"{file.name} is cut short or altered")
-    with _reading(folder):
-        engine = tantivy.Index.open(str(folder))
-        if engine.schema != _SCHEMA:
-            raise DamagedIndexError(folder, "meta.json lists other fields")
-        return engine.searcher()
-
-
-def refuse_links(folder: Path, pattern: str = "*") -> None:
-    for path in folder.glob(pattern):
-        if path.is_symlink():
-            raise DamagedIndexError(folder, f"{path.name} is a link, and factkit writes through none")
-
-
-def _files_of(segment: dict[str, Any]) -> list[str]:
-    deletions = [f"{segment['deletes']['opstamp']:d}.del"] if segment["deletes"] else []
-    suffixes = ["fast", "fieldnorm", "idx", "pos", "store", "term", *deletions]
-    return [f"{UUID(segment['segment_id']).hex}.{suffix}" for suffix in suffixes]
-
-
-def _is_intact(file: Path, check_all: bool) -> bool:
-    """tantivy writes a checksum into each file of a segment, but never reads it."""
-    with file.open("rb") as stream:
-        end = stream.seek(max(stream.seek(0, os.SEEK_END) - _SEGMENT_END.size, 0))
-        length, magic = _SEGMENT_END.unpack(stream.read().ljust(_SEGMENT_END.size))
-        if magic != 1337 or length > end:
-            return False
-        if not check_all:
-            return True
-        stream.seek(0)
-        checksum = 0
-        while chunk := stream.read(min(end - length - stream.tell(), 1 << 20)):
-            checksum = zlib.crc32(chunk, checksum)
-        return b'"crc":%d}' % checksum in stream.read(length)
-
-
-@contextmanager
-def _reading(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        if "Lockfile" in str(error):
-            raise FactkitError(f"cannot open the index {folder}: its lock file must be writable") from error
-        raise DamagedIndexError(folder, error) from error
-    except BaseException as error:
-        if type(error).__name__ == "PanicException":  # Rust's, which cannot be imported.
-            raise DamagedIndexError(folder, error) from error
-        raise
-
-
-def _read(folder: Path, name: str) -> Any:
-    try:
-        return read_json(folder / name)
-    except FactkitError as error:
-        if isinstance(error.__cause__, PermissionError):
-            raise
-        raise DamagedIndexError(folder, f"{name} is missing or not JSON") from error
 
 
 def to_entry(evidence: Evidence, file: str) -> tantivy.Document:
@@ -155,35 +63,6 @@ def evidence_to_json(evidence: Evidence) -> dict[str, Any]:
 
 def evidence_from_json(stored: dict[str, Any]) -> Evidence:
     return Evidence(**{**stored, "links": tuple(stored.get("links", ()))})
-
-
-def read_manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / MANIFEST).is_file():
-        raise FactkitError(f"{folder} is not an index; make one with `factkit index`")
-    manifest = _read(folder, MANIFEST)
-    match manifest:
-        # An update notes its result beforehand, so that tantivy's commit alone decides which state holds.
-        case {"format_version": 1, "before_commit": before, "next": following, **previous}:
-            manifest = {"format_version": 1, **previous} if last_commit(folder) == before else following
-    match manifest:
-        case {"format_version": int(version)} if version > FORMAT_VERSION:
-            raise FactkitError(f"the index {folder} was written by a newer factkit; upgrade to open it")
-        case {"format_version": int(), "name": str(), "complete": bool(complete), "files": dict(files)}:
-            if all(_is_entry(entry) or (entry is None and not complete) for entry in files.values()):
-                return manifest
-    raise DamagedIndexError(folder, f"{MANIFEST} is not as factkit wrote it")
-
-
-def last_commit(folder: Path) -> int:
-    with _reading(folder):
-        return _read(folder, "meta.json")["opstamp"]
-
-
-def _is_entry(entry: object) -> bool:
-    match entry:
-        case {"stamp": str(), "documents": int(), "sentences": int()}:
-            return True
-    return False
 
 
 class Index:
@@ -221,7 +100,7 @@ class Index:
         Given `documents`, or the `names` of titles, it ranks their sentences alone, matching or not.
         """
         terms = dict.fromkeys(_ENGLISH.analyze(nfc(text)))
-        clauses = [(Occur.Should, tantivy.Query.term_query(_SCHEMA, "text", term, "freq")) for term in terms]
+        clauses = [(Occur.Should, tantivy.Query.term_query(SCHEMA, "text", term, "freq")) for term in terms]
         for field, values in (("document", documents), ("name", names)):
             if values is not None:
                 clauses.append((Occur.Must, _one_of(field, values)))
@@ -235,7 +114,7 @@ class Index:
 
     def has_name(self, name: str) -> bool:
         """Whether some title has this `title_name`."""
-        with _reading(self.folder):
+        with reading(self.folder):
             return self._searcher.doc_freq("name", name) > 0
 
     def document(self, document_id: str) -> list[Evidence]:
@@ -251,16 +130,16 @@ class Index:
         return self._all(tantivy.Query.all_query())
 
     def _all(self, query: tantivy.Query) -> list[Evidence]:
-        with _reading(self.folder):
+        with reading(self.folder):
             count = self._searcher.search(query, 1).count  # type: ignore[attr-defined]
         return sorted((hit.evidence for hit in self._load(self._find(query, max(count, 1)))), key=_position)
 
     def _find(self, query: tantivy.Query, limit: int) -> list[tuple[float, tantivy.DocAddress]]:
-        with _reading(self.folder):
+        with reading(self.folder):
             return self._searcher.search(query, limit, count=False).hits
 
     def _load(self, found: list[tuple[float, tantivy.DocAddress]]) -> list[Hit]:
-        with _reading(self.folder):
+        with reading(self.folder):
             return [
                 Hit(evidence_from_json(json.loads(self._searcher.doc(address)["evidence"][0])), score)
                 for score, address in found
@@ -269,7 +148,7 @@ class Index:
 
 def _one_of(field: str, values: Iterable[str]) -> tantivy.Query:
     return tantivy.Query.const_score_query(
-        tantivy.Query.term_set_query(_SCHEMA, field, [*map(nfc, values)]), 0.0
+        tantivy.Query.term_set_query(SCHEMA, field, [*map(nfc, values)]), 0.0
     )
 
 

@@ -15,17 +15,15 @@ import tantivy
 from factkit.cache import cache_folder, code_digest, digest, sole_writer
 from factkit.errors import FactkitError
 from factkit.files import read_json, write_json
-from factkit.index import (
+from factkit.index import Index, open_engine, to_entry
+from factkit.index_folder import (
     FORMAT_VERSION,
     MANIFEST,
     DamagedIndexError,
-    Index,
     last_commit,
-    open_engine,
     open_searcher,
     read_manifest,
     refuse_links,
-    to_entry,
 )
 from factkit.interfaces.reader import Reader
 from factkit.progress import batched, track

@@ -11,7 +11,7 @@ import pytest
 from support import wiki_page, write_jsonl
 
 from factkit import FactkitError, Index, build_index
-from factkit.index import MANIFEST
+from factkit.index_folder import MANIFEST
 from factkit.indexing import open_corpus
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, limits and links")

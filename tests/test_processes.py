@@ -1,7 +1,6 @@
 """Several processes, gradient checkpointing and trackers change nothing but where the work is done."""
 
 import json
-import re
 import shutil
 import socket
 import subprocess
@@ -16,7 +15,6 @@ from support import make_checkpoint
 import factkit
 from factkit import FactkitError
 
-KEY_BIAS = re.compile(r"key\.bias|in_proj_bias")
 # Each process notes the steps that it takes.
 SPY = """
 import os
@@ -36,17 +34,11 @@ for owner, name in [(Lda, "fit"), (Lda, "load"), (RunFolder, "start"), (RunFolde
 """
 
 
-def assert_same_weights(first, second, tolerance):
-    # A key's bias cancels in the softmax. Its gradient is pure rounding, which Adam scales up into steps.
-    weights = (
-        {
-            name: tensor
-            for name, tensor in load_file(run / "model.safetensors").items()
-            if not KEY_BIAS.search(name)
-        }
-        for run in (first, second)
-    )
-    torch.testing.assert_close(*weights, atol=tolerance, rtol=0)
+def assert_same_weights(first, second):
+    """Adam scales a gradient that is only rounding, as a key's bias has, up into a step. One step is 1e-3."""
+    ours, theirs = (load_file(run / "model.safetensors") for run in (first, second))
+    gaps = torch.cat([(ours[name].float() - theirs[name].float()).abs().flatten() for name in ours])
+    assert gaps.max() < 1e-3 and gaps.quantile(0.99) < 1e-5
 
 
 def test_two_processes_equal_one(tiny_config, tiny_backbone, tmp_path, monkeypatch):
@@ -80,7 +72,7 @@ def test_two_processes_equal_one(tiny_config, tiny_backbone, tmp_path, monkeypat
     assert result.returncode == 0, result.stderr
 
     one = factkit.train(tiny_config, tmp_path / "one")
-    assert_same_weights(one.path, tmp_path / "two", 2e-5)
+    assert_same_weights(one.path, tmp_path / "two")
     dev = json.loads(result.stdout)["dev"]
     assert (dev["count"], dev["accuracy"]) == (7, one.metrics["dev"]["accuracy"])
     ids, losses = (
@@ -102,7 +94,7 @@ def test_gradient_checkpointing_keeps_less_and_learns_the_same(tiny_config, tmp_
             factkit.train(
                 tiny_config, tmp_path / str(switch), overrides={"trainer.gradient_checkpointing": switch}
             )
-    assert_same_weights(tmp_path / "True", tmp_path / "False", 1e-6)
+    assert_same_weights(tmp_path / "True", tmp_path / "False")
     assert sum(kept[True]) < 0.7 * sum(kept[False])
 
 

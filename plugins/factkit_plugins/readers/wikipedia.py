@@ -49,7 +49,7 @@ def is_page(record: Mapping[str, Any]) -> bool:
     return "id" in record and isinstance(record.get("lines"), str)
 
 
-def page_sentences(record: Mapping[str, Any]) -> Iterator[Evidence]:
+def page_sentences(record: Mapping[str, Any], source: str | None = None) -> Iterator[Evidence]:
     """`lines` has rows of number, sentence, then pairs of link text and link target, between tabs."""
     if not is_page(record):
         raise FactkitError("a Wikipedia page needs an 'id' and its 'lines' as text")
@@ -73,7 +73,7 @@ def page_sentences(record: Mapping[str, Any]) -> Iterator[Evidence]:
         text, *links = row.split("\t")
         if text.strip():
             targets = dict.fromkeys(page_id_of(target.strip()) for target in links[1::2] if target.strip())
-            yield Evidence(unescape(text.strip()), title, f"{page_id}:{number}", links=tuple(targets))
+            yield Evidence(unescape(text.strip()), title, f"{page_id}:{number}", source, links=tuple(targets))
 
 
 def read_dump(path: Path, encoding: str = UTF8) -> Iterator[Evidence]:

@@ -17,6 +17,7 @@ _MARKDOWN = (".md", ".markdown")
 _HTML = (".html", ".htm", ".xhtml")
 _JSON_LINES = (".jsonl", ".ndjson")
 _PLAIN = (*_TEXT, *_MARKDOWN, *_JSON_LINES, *TABLE_SUFFIXES)
+_UNREADABLE = (".doc", ".odt", ".rtf", ".pages", ".epub", ".ppt", ".pptx", ".xls", ".xlsx", ".ods")
 _WITHOUT_SUFFIX = ("readme", "license", "licence", "copying", "notice", "changelog")
 SUFFIXES = (
     *_PLAIN,
@@ -66,18 +67,7 @@ def read_document(path: Path, encoding: str = UTF8) -> Document:
             return parse_markdown(text)
     if suffix_of(path) in (".pdf", ".docx", *_HTML):
         raise FactkitError(f"{path}: compressed; unpack it first")
-    if suffix_of(path) in (
-        ".doc",
-        ".odt",
-        ".rtf",
-        ".pages",
-        ".epub",
-        ".ppt",
-        ".pptx",
-        ".xls",
-        ".xlsx",
-        ".ods",
-    ):
+    if suffix_of(path) in _UNREADABLE:
         raise FactkitError(f"{path}: factkit cannot read this format; save it as PDF, DOCX, CSV or text")
     return (parse_rst if suffix_of(path) == ".rst" else parse_text)(read_text(path, encoding))
 

@@ -25,7 +25,7 @@ def read_json_records(path: Path, encoding: str = UTF8) -> Iterator[Evidence]:
     for position, (place, record) in enumerate(read_records(path, encoding), 1):
         with located(place):
             if is_page(record):
-                yield from page_sentences(record)
+                yield from page_sentences(record, str(path))
             else:
                 record = fold_keys(record, _KEYS)
                 yield from sentences(_document(record, _document_id(path, record, position, taken)), path)
