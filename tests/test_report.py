@@ -268,3 +268,7 @@ def test_topic_words_are_found_whole_in_any_case_or_accent_form():
 
 def test_a_mean_curve_ends_with_the_shortest_seed():
     assert figures.mean_curve([[(1, 1.0), (2, 3.0), (3, 9.0)], [(1, 2.0), (2, 1.0)]]) == [(1, 1.5), (2, 2.0)]
+
+
+def test_a_long_curve_is_averaged_down():
+    assert figures.coarse([(1, 4.0), (2, 2.0), (3, 1.0), (4, 0.0)], most_points=2) == [(2, 3.0), (4, 0.5)]

@@ -66,6 +66,13 @@ def mean_curve(curves: Sequence[Curve]) -> Curve:
     return list(zip(epochs, values.tolist(), strict=True))
 
 
+def coarse(curve: Curve, most_points: int = 20) -> Curve:
+    """Means of neighbouring points, because overlaid noisy curves hide one another."""
+    if len(curve) <= most_points:
+        return curve
+    return [(group[-1, 0], group[:, 1].mean()) for group in np.array_split(np.array(curve), most_points)]
+
+
 @dataclass
 class _Chart:
     axes: Axes
@@ -86,7 +93,7 @@ class Figures:
         return self._curves(curves, "Dev scores by epoch", run.metrics["train"]["kept_epoch"])
 
     def overlaid_losses(self, variants: Sequence[Variant]) -> Markup:
-        curves = [mean_curve([loss_curve(run) for run in variant.runs]) for variant in variants]
+        curves = [coarse(mean_curve([loss_curve(run) for run in variant.runs])) for variant in variants]
         return self._curves(curves, "Training loss of each variant by epoch")
 
     def overlaid_accuracies(self, variants: Sequence[Variant]) -> Markup:
