@@ -228,7 +228,7 @@ def test_a_damaged_index_is_neither_searched_nor_updated(outdated, cli, name, ch
 
 
 def test_damage_in_an_index_too_large_to_check_is_met_in_searching_or_indexing(site, monkeypatch):
-    monkeypatch.setattr("factkit.index._BYTES_CHECKED_ON_OPENING", 0)
+    monkeypatch.setattr("factkit.index_folder._BYTES_CHECKED_ON_OPENING", 0)
     site.build()
     damage(site.index, "*.store", lambda data: b"\xff" * 1000 + data[1000:])
     index = Index(site.index)

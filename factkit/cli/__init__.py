@@ -2,7 +2,7 @@
 
 import click
 
-from factkit.cli import audit, components, documents, models, plugins, report, serve, sweep
+from factkit.cli import audit, completion, components, documents, models, plugins, report, serve, sweep
 from factkit.cli.common import Command, shared_options
 
 
@@ -17,7 +17,7 @@ def main() -> None:
     """
 
 
-for module in (models, documents, serve, sweep, audit, report, components, plugins):
+for module in (models, documents, serve, sweep, audit, report, components, plugins, completion):
     for command in vars(module).values():
         if isinstance(command, Command):
             main.add_command(command)

@@ -8,12 +8,17 @@ from typing import Any
 import click
 
 from factkit.cli.common import Command, json_option, print_json
+from factkit.cli.completion import completing, shipped_names
 from factkit.errors import FactkitError, suggest
 from factkit.registry import REGISTRIES, Registry, find_registry
 
 
+def _component_names() -> set[str]:
+    return {name for registry in REGISTRIES.values() for name in registry.owners()}
+
+
 @click.command("list", cls=Command)
-@click.argument("kind", required=False)
+@click.argument("kind", required=False, shell_complete=completing(REGISTRIES.keys))
 @click.option("--check", is_flag=True, help="Import each component, and name the broken ones.")
 @json_option
 def list_components(kind: str | None, check: bool, as_json: bool) -> None:
@@ -40,14 +45,14 @@ def list_components(kind: str | None, check: bool, as_json: bool) -> None:
 
 
 @click.command(cls=Command)
-@click.argument("name")
+@click.argument("name", shell_complete=completing(_component_names))
 @json_option
 def show(name: str, as_json: bool) -> None:
     """Show a component's options and their defaults."""
     owners = {registry: registry.owners() for registry in REGISTRIES.values()}
-    found = [_describe(registry, name) for registry in owners if name in owners[registry]]
+    found = [describe(registry, name) for registry in owners if name in owners[registry]]
     if not found:
-        raise FactkitError(f"unknown component '{name}'; {suggest(name, set().union(*owners.values()))}")
+        raise FactkitError(f"unknown component '{name}'; {suggest(name, _component_names())}")
     if as_json:
         print_json(found[0] if len(found) == 1 else found)
         return
@@ -61,7 +66,7 @@ def show(name: str, as_json: bool) -> None:
             click.echo(f"    {key}: {option['type']} {default}")
 
 
-def _describe(registry: Registry, name: str) -> dict[str, Any]:
+def describe(registry: Registry, name: str) -> dict[str, Any]:
     from pydantic_core import to_jsonable_python
 
     from factkit.config.options import options_of, type_name
@@ -82,7 +87,7 @@ def _describe(registry: Registry, name: str) -> dict[str, Any]:
 
 
 @click.command(cls=Command)
-@click.argument("name", default="demo")
+@click.argument("name", default="demo", shell_complete=completing(shipped_names))
 def init(name: str) -> None:
     """Copy a shipped config or sweep into this folder to edit. Without NAME, the demo."""
     from factkit.config.jsonnet import shipped_configs

@@ -20,6 +20,7 @@ from factkit.cli.common import (
     print_json_line,
     print_metrics,
 )
+from factkit.cli.completion import completing, shipped_names
 
 
 def _parse_variables(
@@ -46,7 +47,7 @@ def config_options(command: Any) -> Any:
         metavar="PATH=VALUE",
         help="Change the config, as in trainer.epochs=3.",
     )(command)
-    return click.argument("config")(command)
+    return click.argument("config", shell_complete=completing(shipped_names, or_files=True))(command)
 
 
 def run_options(command: Any) -> Any:
@@ -57,7 +58,7 @@ def run_options(command: Any) -> Any:
         click.option("--corpus", type=PATH, help="An index or corpus to search in place of the run's own."),
         component_option("reader", "the run's own, or jsonl"),
         click.argument("file", type=FILE),
-        click.argument("run"),
+        click.argument("run", type=click.Path()),
     ):
         command = decorate(command)
     return command

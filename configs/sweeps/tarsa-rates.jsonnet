@@ -1,0 +1,12 @@
+// Equal tuning for Table 5: each row with a lower and a higher rate for its new layers.
+local table = import 'tarsa-table-5.jsonnet';
+
+table {
+  seeds: [1],
+  variants: [
+    if rate == null then row { quoted: {} } else { name: '%s-lr-%s' % [row.name, rate], set: row.set { 'trainer.lr': std.parseJson(rate) } }
+    for row in table.variants
+    for rate in ['3e-4', null, '3e-3']
+  ],
+  reference: 'tarsa',
+}
