@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 import sys
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
@@ -57,27 +58,26 @@ def sole_writer(folder: Path, wait: bool = False) -> Iterator[None]:
 
 
 class Store:
-    """Bytes by key, on disk, safe to share between processes."""
+    """Bytes by key, on disk, safe to share between processes. An entry that fails its checksum is absent."""
 
     def __init__(self, kind: str, key: str) -> None:
         self.path = cache_folder(kind) / f"{key}.sqlite"
         with self._connect() as database:
             database.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB)")
+            database.execute("CREATE TABLE IF NOT EXISTS checksums (key TEXT PRIMARY KEY, crc INTEGER)")
 
     def get(self, keys: list[str]) -> dict[str, bytes]:
         """The entries that exist."""
-        with self._connect() as database:
-            select = "SELECT key, value FROM entries WHERE key = ?"
-            return dict(entry for key in keys for entry in database.execute(select, (key,)))
+        return dict(self._read(keys))
 
     def present(self, keys: list[str]) -> set[str]:
-        with self._connect() as database:
-            select = "SELECT key FROM entries WHERE key = ?"
-            return {found for key in keys for (found,) in database.execute(select, (key,))}
+        return {key for key, _ in self._read(keys)}
 
     def put(self, entries: Mapping[str, bytes]) -> None:
+        checksums = ((key, zlib.crc32(value)) for key, value in entries.items())
         with self._connect() as database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries.items())
+            database.executemany("INSERT OR REPLACE INTO checksums VALUES (?, ?)", checksums)
 
     def fill(
         self, keys: list[str], items: Sequence[T], compute: Callable[[list[T]], list[bytes]]
@@ -90,10 +90,18 @@ class Store:
             stored |= computed
         return [stored[key] for key in keys]
 
+    def _read(self, keys: list[str]) -> Iterator[tuple[str, bytes]]:
+        select = "SELECT value, crc FROM entries LEFT JOIN checksums USING (key) WHERE key = ?"
+        with self._connect() as database:
+            for key in keys:
+                for value, checksum in database.execute(select, (key,)):
+                    if isinstance(value, bytes) and checksum in (None, zlib.crc32(value)):
+                        yield key, value
+
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self.path, timeout=120)) as database, database:
                 yield database
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote garbled bytes.
             raise FactkitError(f"cannot use the cache {self.path} ({error}); it is safe to delete") from error

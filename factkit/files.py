@@ -3,12 +3,14 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from factkit.disk import flush, flush_names, remove
 from factkit.errors import FactkitError
 from factkit.json_text import MAX_JSON_CHARACTERS, parse_json, parse_records
 
@@ -22,6 +24,13 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 
 class EncodingError(FactkitError):
     """The bytes are not text in the encoding asked for. `encoding_option` adds how to ask for another."""
+
+
+class WriteError(FactkitError, OSError):
+    """The system refused a write, as on a full disk. `strerror` is its reason."""
+
+    def __str__(self) -> str:
+        return f"cannot write {self.filename}: {self.strerror}"
 
 
 @contextmanager
@@ -122,14 +131,38 @@ def read_json(path: Path, encoding: str = UTF8) -> Any:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` once the block succeeds."""
-    partial = path.with_name(path.name + ".partial")
+def writing(path: Path) -> Iterator[None]:
+    """Name `path` in the system's refusal to write, whichever library met it."""
     try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except Exception as error:
+        if refusal := _refusal(error):
+            raise WriteError(*refusal, str(path)) from error
+        raise
+
+
+def _refusal(error: BaseException) -> tuple[int, str] | None:
+    """torch raises its own error over the OSError, and libraries in Rust only quote it."""
+    if isinstance(error, OSError) and error.errno and error.strerror:
+        return error.errno, error.strerror
+    if quoted := re.search(r"([^:]+) \(os error (\d+)\)", str(error)):
+        return int(quoted[2]), quoted[1].strip()
+    return _refusal(error.__context__) if isinstance(error, RuntimeError) and error.__context__ else None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that becomes `path` once the block succeeds. Links at either are not followed."""
+    partial = path.with_name(path.name + ".partial")
+    with writing(path):
+        remove(partial)
+        try:
+            yield partial
+            flush(partial)
+            partial.replace(path)
+            flush_names(path.parent)
+        finally:
+            remove(partial)
 
 
 def write_json(path: Path, value: object) -> None:

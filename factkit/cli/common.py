@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -58,7 +59,14 @@ class Command(click.Command):
         except (FactkitError, OSError) as error:
             if context.meta.get("factkit.debug"):
                 raise
-            raise UserError(str(error)) from error
+            raise UserError(_printable(str(error))) from error
+
+
+def _printable(message: str) -> str:
+    """A message may quote a stranger's file, whose control characters must not reach the terminal."""
+    from factkit.terminal import inert
+
+    return re.sub(r"[^ \t\n]+", lambda word: inert(word[0]), message)
 
 
 class _StderrHandler(logging.Handler):

@@ -1,7 +1,6 @@
 """From examples to a model and its inputs. What several runs would repeat is kept on disk."""
 
 import logging
-import shutil
 from collections.abc import Sequence
 from importlib.metadata import distributions
 from pathlib import Path
@@ -13,7 +12,9 @@ from accelerate.utils import set_seed
 from factkit.cache import Store, cache_folder, code_digest, digest, sole_writer
 from factkit.config.schema import Config
 from factkit.data import Example, texts_of
+from factkit.disk import changed_files, checksums, remove
 from factkit.errors import FactkitError
+from factkit.files import read_json, replacing, write_json
 from factkit.interfaces.topic_encoder import TopicEncoder
 from factkit.model import InferTopics, Model, Prepared, rows_of
 from factkit.progress import batched, track
@@ -78,15 +79,16 @@ def _fit_topics_cached(topics: TopicEncoder, texts: list[str], seed: int) -> Inf
     key = digest(_identity(topics), seed, [digest(batch) for batch in batched(texts, _PREPARED_AT_ONCE)])
     folder = cache_folder("topics") / key
     with sole_writer(folder, wait=True):
-        if folder.is_dir():
-            topics.load(folder)
+        if _is_whole(folder):
+            topics.load(folder / "model")
         else:
             log.info("Fitting topics")
             topics.fit(texts, seed)
-            shutil.rmtree(partial := folder.with_suffix(".partial"), ignore_errors=True)
-            partial.mkdir()
-            topics.save(partial)
-            partial.rename(folder)
+            remove(folder)
+            with replacing(folder) as partial:
+                (partial / "model").mkdir(parents=True)
+                topics.save(partial / "model")
+                write_json(partial / "checksums.json", checksums(partial, "model"))
     store = Store("topics", key)
 
     def infer(missing: list[str]) -> list[bytes]:
@@ -97,6 +99,14 @@ def _fit_topics_cached(topics: TopicEncoder, texts: list[str], seed: int) -> Inf
         return np.frombuffer(b"".join(stored), np.float32).reshape(len(texts), -1)
 
     return transform
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        expected = read_json(folder / "checksums.json")
+    except FactkitError:
+        return False
+    return isinstance(expected, dict) and not changed_files(expected, checksums(folder, "model"))
 
 
 def _identity(topics: TopicEncoder) -> object:

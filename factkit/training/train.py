@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,12 +11,11 @@ from typing import Any
 
 from accelerate import Accelerator
 
-from factkit.cache import sole_writer
-from factkit.config.overrides import Overrides, differences
+from factkit.config.overrides import Overrides
 from factkit.config.schema import Config, ConfigSource, read_config
 from factkit.data import Example, Prediction
 from factkit.errors import FactkitError
-from factkit.files import read_json
+from factkit.files import WriteError
 from factkit.model import Model, Prepared
 from factkit.prediction import predict_prepared, windows
 from factkit.progress import track
@@ -24,9 +24,10 @@ from factkit.run_folder import RunFolder
 from factkit.training.calibration import fit_temperature, with_temperature
 from factkit.training.data import Split, class_weights, load_splits
 from factkit.training.loss import target_of
+from factkit.training.output import choose_output, reserving
 from factkit.training.preparation import prepare
 from factkit.training.processes import make_accelerator, once, shared_out
-from factkit.training.trainer import Trainer
+from factkit.training.trainer import DivergenceError, Trainer
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,13 @@ def train(
     parts, filled = read_config(config, overrides, variables)
     name = "run" if isinstance(config, Mapping) else Path(config).stem
     folder = RunFolder(Path(output or Path("runs", name)).expanduser())
-    train_into(folder, parts, filled, resume, overwrite)
+    try:
+        train_into(folder, parts, filled, resume, overwrite)
+    except (KeyboardInterrupt, WriteError):
+        if (folder.successor if overwrite else folder).resume_state.exists():
+            instead = " in place of --overwrite" if overwrite else ""
+            log.warning("Progress is saved in %s; continue with --resume%s", folder.path, instead)
+        raise
     return load(folder.path, device=parts.trainer.device)
 
 
@@ -53,40 +60,25 @@ def train_into(
 ) -> None:
     accelerator = make_accelerator(config.trainer, folder.path.absolute().parent / "logs")
     with ExitStack() as stack:
-        once(accelerator, lambda: stack.enter_context(sole_writer(folder.path)))
-        is_resuming = once(accelerator, lambda: _is_resuming(folder, filled, resume, overwrite))
-        if is_resuming and folder.is_finished:
+        once(accelerator, lambda: stack.enter_context(reserving(folder.path)))
+        output, action = once(accelerator, lambda: choose_output(folder, filled, resume, overwrite))
+        if action == "resume" and output.is_finished:
             log.info("%s is already finished", folder.path)
             return
         with accelerator.local_main_process_first():  # The others then find it all in the cache.
             splits = load_splits(config)
             model, prepared = prepare(config, splits)
-        if not is_resuming:
+        if action == "start":
             parts = [config.data.reader, config.data.retriever, model.encoder, model.topics, model.aggregator]
-            once(accelerator, lambda: folder.start(filled, model.task, parts))
-        if not folder.is_started:
+            once(accelerator, lambda: output.start(filled, model.task, parts))
+        if not output.is_started:
             raise FactkitError(f"every machine must see {folder.path}; put it on a shared file system")
         accelerator.init_trackers(folder.path.absolute().name, {"config": json.dumps(filled)})
         for tracker in accelerator.trackers:
             stack.callback(tracker.finish)
-        _train(config, model, splits, prepared, folder, accelerator)
-
-
-def _is_resuming(folder: RunFolder, config: dict[str, Any], resume: bool, overwrite: bool) -> bool:
-    if resume and overwrite:
-        raise FactkitError("choose one of --resume and --overwrite")
-    if not folder.is_started:
-        if folder.path.is_file() or any(path.suffix != ".partial" for path in folder.path.glob("*")):
-            raise FactkitError(f"{folder.path} exists and is not a run; choose another folder with -o")
-        return False
-    if overwrite or not (folder.is_finished or folder.resume_state.exists()):
-        return False
-    if not resume:
-        state = "a finished run;" if folder.is_finished else "an unfinished run; continue it with --resume,"
-        raise FactkitError(f"{folder.path} holds {state} choose another folder with -o, or pass --overwrite")
-    if changes := differences(read_json(folder.config), config):
-        raise FactkitError(f"cannot resume {folder.path}: its config differs at {', '.join(changes)}")
-    return True
+        kept_epoch = _train(config, model, splits, prepared, output, accelerator)
+        once(accelerator, folder.settle)
+        log.info("Kept epoch %d in %s", kept_epoch, folder.path)
 
 
 def _train(
@@ -96,7 +88,8 @@ def _train(
     prepared: dict[str, list[Prepared]],
     folder: RunFolder,
     accelerator: Accelerator,
-) -> None:
+) -> int:
+    """Returns the epoch that was kept."""
     weights = class_weights(config, splits["train"].examples)
     targets = [target_of(example, model, weights) for example in splits["train"].examples]
     model.knows_relevance.fill_(any(any(target.is_gold) for target in targets))
@@ -116,6 +109,8 @@ def _train(
         for other in dev_by_epoch.keys() - {trainer.progress.best_epoch}:
             del dev_by_epoch[other]
         dev_by_epoch[epoch] = predict("dev")
+        if any(math.isnan(sum(item["probabilities"].values())) for item in dev_by_epoch[epoch]):
+            raise DivergenceError(f"the dev predictions are nan after epoch {epoch}")
         return score("dev", dev_by_epoch[epoch])
 
     data_key = _data_key(splits["train"].examples)
@@ -129,14 +124,16 @@ def _train(
         predictions["test"] = predict("test")
     metrics = {name: score(name, found) for name, found in predictions.items()}
     metrics["train"] = {"count": len(items), "kept_epoch": progress.best_epoch, **splits["train"].provenance}
+    if progress.divergence:
+        metrics["train"]["stopped_because"] = progress.divergence
 
     def finish() -> None:
         for name, found in predictions.items():
             folder.write_outcomes(name, splits[name].examples, found)
         folder.finish(model.eval(), progress.history, metrics)
-        log.info("Kept epoch %d in %s", progress.best_epoch, folder.path)
 
     once(accelerator, finish)
+    return progress.best_epoch
 
 
 def _predict(model: Model, pairs: Sequence[tuple[Example, Prepared]], name: str) -> list[Prediction]:

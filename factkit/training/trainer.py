@@ -2,7 +2,6 @@
 
 import logging
 import math
-import pickle
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -19,16 +18,20 @@ from torch import Tensor
 
 from factkit.config.schema import TrainerConfig
 from factkit.errors import FactkitError
-from factkit.files import replacing
 from factkit.metrics import by_dotted_name
 from factkit.model import Model, Prepared
 from factkit.progress import batched, track
 from factkit.training.loss import Objective, Target
 from factkit.training.processes import once
+from factkit.training.resuming import Interrupts, read_state, write_state
 
 log = logging.getLogger(__name__)
 Item = tuple[Prepared, Target]
 _POINTS_AN_EPOCH = 50
+
+
+class DivergenceError(FactkitError):
+    """A number is no longer finite."""
 
 
 @dataclass
@@ -41,6 +44,7 @@ class Progress:
     history: list[dict[str, Any]] = field(default_factory=list)
     best_epoch: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+    divergence: str | None = None
 
 
 class Trainer:
@@ -65,22 +69,56 @@ class Trainer:
     ) -> Progress:
         """Train, from `state_file` if it exists, and leave the model with the best epoch's weights."""
         if state_file.exists():
-            self._restore(state_file, data_key)
+            read_state(state_file, data_key, self._restore)
+        progress, interrupts = self.progress, Interrupts(enabled=self.accelerator.num_processes == 1)
+
+        def save() -> None:
+            write_state(state_file, self._state(), data_key)
+
+        try:
+            if progress.divergence:
+                log.warning("Training no further, because %s", progress.divergence)
+            else:
+                self._train_epochs(evaluate, save, interrupts)
+        except KeyboardInterrupt:
+            if interrupts.is_state_whole and progress.step:
+                save()
+            raise
+        except DivergenceError as error:
+            advice = "lower the rates"
+            if progress.best_epoch:
+                progress.divergence = str(error)
+                self.model.load_state_dict(progress.best_weights, strict=False)
+                once(self.accelerator, save)
+                advice += f", or finish with epoch {progress.best_epoch} by --resume"
+            raise DivergenceError(f"{error}; {advice}") from None
+        self.model.load_state_dict(progress.best_weights, strict=False)
+        return progress
+
+    def _train_epochs(
+        self,
+        evaluate: Callable[[int], dict[str, Any]] | None,
+        save: Callable[[], None],
+        interrupts: Interrupts,
+    ) -> None:
         progress, saved = self.progress, time.monotonic()
         while len(progress.history) < self.config.epochs and not self._is_out_of_patience():
             epoch = len(progress.history) + 1
             order = Random(f"{self.seed} {epoch}").sample(range(len(self.items)), len(self.items))
             steps = list(batched(order, self.step_size))[progress.step - (epoch - 1) * self.steps_per_epoch :]
             for positions in track(steps, f"Epoch {epoch}/{self.config.epochs}", len(steps)):
-                self.step([self.items[position] for position in positions])
+                with interrupts.held():
+                    self.step([self.items[position] for position in positions])
                 is_due = time.monotonic() - saved >= self.config.checkpoint_seconds
                 if is_due and self.accelerator.is_main_process:
-                    self._save(state_file, data_key)
+                    save()
                     saved = time.monotonic()
-            self._end_epoch(epoch, evaluate(epoch) if evaluate else None)
-            once(self.accelerator, lambda: self._save(state_file, data_key))
-        self.model.load_state_dict(progress.best_weights, strict=False)
-        return progress
+            if not all(weight.isfinite().all() for weight in self.model.parameters() if weight.requires_grad):
+                raise DivergenceError(f"a weight is not finite after epoch {epoch}")
+            dev = evaluate(epoch) if evaluate else None
+            with interrupts.held():
+                self._end_epoch(epoch, dev)
+            once(self.accelerator, save)
 
     def _parameter_groups(self) -> list[dict[str, Any]]:
         pretrained = set(self.model.encoder.pretrained_parameters())
@@ -119,7 +157,7 @@ class Trainer:
         # fp16's scaler expects gradients to overflow now and then, and skips that step itself.
         if not (math.isfinite(step_loss) and (self.accelerator.scaler or norm.isfinite())):
             cause = "a gradient is not finite" if math.isfinite(step_loss) else f"the loss is {step_loss}"
-            raise FactkitError(f"{cause} at step {self.progress.step + 1}; lower the rates")
+            raise DivergenceError(f"{cause} at step {self.progress.step + 1}")
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak_lr"] * self._rate_factor()
         self.optimizer.step()
@@ -160,24 +198,15 @@ class Trainer:
         weights = self.model.state_dict().items()
         return {name: tensor.to("cpu", copy=True) for name, tensor in weights if name not in frozen}
 
-    def _save(self, path: Path, data_key: str) -> None:
-        state = {
-            "data_key": data_key,
+    def _state(self) -> dict[str, Any]:
+        return {
             "progress": vars(self.progress),
             "weights": self._changing_weights(),
             "optimizer": self.optimizer.state_dict(),
             "scaler": self.accelerator.scaler and self.accelerator.scaler.state_dict(),
         }
-        with replacing(path) as partial, partial.open("wb") as stream:
-            torch.save(state, stream)
 
-    def _restore(self, path: Path, data_key: str) -> None:
-        try:
-            state = torch.load(path, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
-            raise FactkitError(f"{path} is damaged; start again with --overwrite") from error
-        if state["data_key"] != data_key:
-            raise FactkitError(f"the data has changed since {path} was written; start again with --overwrite")
+    def _restore(self, state: dict[str, Any]) -> None:
         self.progress = Progress(**state["progress"])
         self.model.load_state_dict(state["weights"], strict=False)
         self.optimizer.load_state_dict(state["optimizer"])

@@ -14,6 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from factkit import FactkitError
 from factkit_plugins.encoders.deberta import use_lean_attention
 from factkit_plugins.encoders.first_token import finish_first_token_only
+from factkit_plugins.encoders.loading import load_pretrained, load_saved
 from factkit_plugins.encoders.pair_tokenizer import Pair, PairTokenizer
 
 # Small batches of like length stay in a CPU's cache; a GPU needs large ones to stay busy.
@@ -36,32 +37,15 @@ class Checkpoint(nn.Module):
     @classmethod
     def pretrained(cls, name: str, max_length: int, classifier: bool, must_be_trained: bool = False) -> Self:
         """With `classifier`, the checkpoint's sequence classifier, which is new if it has none."""
-        transformers, auto = _transformers(classifier)
-        try:
-            model, report = auto.from_pretrained(
-                name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-            )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise FactkitError(
-                f"cannot load the checkpoint '{name}': {str(error).splitlines()[0]}"
-            ) from error
-        if must_be_trained and report["missing_keys"]:
+        model, tokenizer, is_trained = load_pretrained(name, classifier)
+        if must_be_trained and not is_trained:
             raise FactkitError(f"the checkpoint '{name}' has no trained classifier")
         return cls(model, tokenizer, max_length)
 
     @classmethod
     def from_saved(cls, folder: Path, max_length: int, classifier: bool) -> Self:
         """The layers alone; the run supplies their weights."""
-        transformers, auto = _transformers(classifier)
-        from transformers.initialization import no_init_weights
-
-        local = {"local_files_only": True, "trust_remote_code": False}
-        config = transformers.AutoConfig.from_pretrained(folder, **local)
-        with no_init_weights():
-            model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
-        model.tie_weights()
-        return cls(model, transformers.AutoTokenizer.from_pretrained(folder, **local), max_length)
+        return cls(*load_saved(folder, classifier), max_length)
 
     def save(self, folder: Path) -> None:
         self.model.config.save_pretrained(folder)
@@ -145,15 +129,3 @@ def in_order(results: Sequence[Tensor], batches: Sequence[list[int]]) -> Tensor:
     return torch.cat(list(results))[
         torch.tensor([position for batch in batches for position in batch]).argsort()
     ]
-
-
-def _transformers(classifier: bool) -> tuple[Any, Any]:
-    # Imported late: it takes seconds, and checking a config does not need it.
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    return (
-        transformers,
-        transformers.AutoModelForSequenceClassification if classifier else transformers.AutoModel,
-    )

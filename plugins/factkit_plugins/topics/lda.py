@@ -111,4 +111,7 @@ class Lda(TopicEncoder):
 
     def load(self, folder: Path) -> None:
         arrays = load_file(folder / "lda.safetensors")
-        self._set(read_json(folder / "vocabulary.json"), arrays["alpha"], arrays["word_counts"])
+        vocabulary = read_json(folder / "vocabulary.json")
+        if arrays["word_counts"].shape != (self.num_topics, len(vocabulary)):
+            raise FactkitError(f"{folder}: the topic model does not fit its vocabulary or num_topics")
+        self._set(vocabulary, arrays["alpha"], arrays["word_counts"])

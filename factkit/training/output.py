@@ -1,0 +1,74 @@
+"""Where a training writes, so that it harms neither an earlier run nor another process's."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from factkit.cache import sole_writer
+from factkit.config.overrides import differences
+from factkit.disk import opened_folder
+from factkit.errors import FactkitError
+from factkit.files import writing
+from factkit.run_folder import RunFolder
+
+Action = Literal["start", "resume"]
+
+
+@contextmanager
+def reserving(path: Path) -> Iterator[None]:
+    """Keep other trainings out of the folder. If it is new and stays empty, it is removed."""
+    if path.is_file():
+        raise _not_a_run(path)
+    with sole_writer(path), ExitStack() as stack:
+        is_new = not path.exists()
+        with writing(path):
+            path.mkdir(parents=True, exist_ok=True)
+        if sys.platform != "win32":  # `sole_writer` does not see a process with another cache folder.
+            import fcntl
+
+            try:
+                fcntl.flock(stack.enter_context(opened_folder(path)), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise FactkitError(f"another process is writing {path}") from None
+            except OSError:
+                pass  # Some network file systems cannot lock a folder.
+        try:
+            yield
+        finally:
+            if is_new:
+                with suppress(OSError):
+                    path.rmdir()
+
+
+def choose_output(
+    folder: RunFolder, config: dict[str, Any], resume: bool, overwrite: bool
+) -> tuple[RunFolder, Action]:
+    """The folder to train in: this one, or its successor while it holds a run that is to be replaced."""
+    if resume and overwrite:
+        raise FactkitError("choose one of --resume and --overwrite")
+    if not folder.is_started:
+        if any(path.suffix != ".partial" for path in folder.path.glob("*")):
+            raise _not_a_run(folder.path)
+        return folder, "start"
+    if not overwrite and folder.holds_work:
+        folder.require_known_format()
+    folder.settle()
+    if not folder.holds_work:
+        return folder, "start"
+    successor = folder.successor
+    if overwrite:
+        return successor, "start"
+    if not resume:
+        state = "a finished run;" if folder.is_finished else "an unfinished run; continue it with --resume,"
+        raise FactkitError(f"{folder.path} holds {state} choose another folder with -o, or pass --overwrite")
+    if successor.config.is_file() and not differences(successor.read_config(), config):
+        return successor, "resume"
+    if changes := differences(folder.read_config(), config):
+        raise FactkitError(f"cannot resume {folder.path}: its config differs at {', '.join(changes)}")
+    return folder, "resume"
+
+
+def _not_a_run(path: Path) -> FactkitError:
+    return FactkitError(f"{path} exists and is not a run; choose another folder with -o")
