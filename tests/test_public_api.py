@@ -1,0 +1,150 @@
+"""What users and plugins depend on, against public_api.txt: one fact a line.
+
+A line that is gone or changed breaks someone. After an addition, run: python tests/test_public_api.py
+"""
+
+import ast
+import dataclasses
+import importlib
+import inspect
+import json
+import re
+from pathlib import Path
+
+import click
+from pydantic_core import to_jsonable_python
+
+import factkit
+from factkit.cli import main
+from factkit.config.options import options_of, type_name
+from factkit.config.schema import Config
+from factkit.registry import REGISTRIES
+
+SNAPSHOT = Path(__file__).with_name("public_api.txt")
+PLUGIN_GUIDE = Path(__file__).parents[1] / "docs" / "plugins.md"
+MODULES = "cache data devices downloads files index masking metrics native progress sentences tables testing"
+
+
+def signature(function):
+    """From the source, since annotations print differently in each version of Python and its libraries."""
+    source = inspect.getsource(function)
+    [node] = ast.parse(f"if 1:\n{source}").body[0].body if source[0] == " " else ast.parse(source).body
+    return f"({ast.unparse(node.args)})" + (f" -> {ast.unparse(node.returns)}" if node.returns else "")
+
+
+def class_lines(name, cls):
+    yield f"{name}: class({', '.join(base.__name__ for base in cls.__bases__)})"
+    members = {}
+    for owner in reversed(cls.__mro__):
+        if owner.__module__.startswith("factkit"):
+            members |= dict.fromkeys(inspect.get_annotations(owner)) | vars(owner)
+    if dataclasses.is_dataclass(cls):
+        fields = [
+            field.name if field.default is dataclasses.MISSING else f"{field.name}={field.default!r}"
+            for field in dataclasses.fields(cls)
+        ]
+        yield f"{name}({', '.join(fields)})"
+        members = {key: members[key] for key in members.keys() - {"__init__", *cls.__dataclass_fields__}}
+    for key, member in sorted(members.items()):
+        if key == "__init__" or not key.startswith("_"):
+            function = getattr(member, "__func__", member)
+            abstract = " abstract" * getattr(member, "__isabstractmethod__", False)
+            yield f"{name}.{key}{signature(function) if inspect.isfunction(function) else ''}{abstract}"
+
+
+def object_lines(name, value):
+    if inspect.isclass(value) and value.__module__.startswith("factkit"):
+        yield from class_lines(name, value)
+    elif inspect.isfunction(inspect.unwrap(value)):
+        yield name + signature(inspect.unwrap(value))
+    else:
+        yield f"{name} = {value!r}" if isinstance(value, str | tuple) else name
+
+
+def defined_names(module):
+    """Its own public names, not those that it imports."""
+    if hasattr(module, "__all__"):
+        return module.__all__
+    names = []
+    for node in ast.parse(inspect.getsource(module)).body:
+        targets = getattr(node, "targets", [getattr(node, "target", node)])
+        names += [getattr(target, "name", None) or getattr(target, "id", "_") for target in targets]
+    return sorted(name for name in names if not name.startswith("_") and name not in ("log", "T", "U"))
+
+
+def python_lines():
+    exported = [getattr(factkit, name) for name in factkit.__all__]
+    for module in (factkit, *(importlib.import_module(f"factkit.{name}") for name in MODULES.split())):
+        for name in defined_names(module):
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            is_repeat = module is not factkit and any(value is other for other in exported)
+            yield from [path] if is_repeat else object_lines(path, value)
+
+
+def option_lines(prefix, cls):
+    for name, option in options_of(cls).items():
+        if dataclasses.is_dataclass(option.annotation):
+            yield from option_lines(f"{prefix}{name}.", option.annotation)
+        else:
+            default = "" if option.required else f" = {json.dumps(to_jsonable_python(option.default))}"
+            yield f"{prefix}{name}: {type_name(option.annotation)}{default}"
+
+
+def component_lines():
+    for kind, registry in REGISTRIES.items():
+        for name, packages in registry.owners().items():
+            if packages == ["factkit"]:
+                yield f"{kind} {name}"
+                yield from option_lines(f"{kind} {name} ", registry.get(name))
+
+
+def command_lines():
+    for name, command in {"": main, **dict(sorted(main.commands.items()))}.items():
+        prefix = f"$ factkit {name}".strip()
+        arguments = [item for item in command.params if isinstance(item, click.Argument)]
+        shapes = [("{}" if item.required else "[{}]") + "..." * (item.nargs < 0) for item in arguments]
+        yield " ".join([prefix, *map(str.format, shapes, (item.name.upper() for item in arguments))])
+        for option in (item for item in command.params if item not in arguments):
+            value = "|".join(getattr(option.type, "choices", ())) or option.type.name.upper()
+            words = [prefix, "/".join(option.opts + option.secondary_opts), "" if option.is_flag else value]
+            words += ["repeatable" * option.multiple, "required" * option.required]
+            if isinstance(option.default, str | int | float | Path) and option.default is not False:
+                words.append(f"= {option.default}")
+            yield " ".join(filter(None, words))
+
+
+def http_lines():
+    from factkit.verification.server import _routes, create_app
+
+    for route in _routes(None).routes:
+        yield f"http {'/'.join(sorted(route.methods))} {route.path}"
+    for name, schema in create_app(None).openapi()["components"]["schemas"].items():
+        for field in schema.get("properties", ()):
+            yield f"http {name}.{field}{' required' * (field in schema.get('required', ()))}"
+
+
+def current_lines():
+    return [
+        *python_lines(),
+        *option_lines("config ", Config),
+        *component_lines(),
+        *command_lines(),
+        *http_lines(),
+    ]
+
+
+def test_the_public_api_matches_its_snapshot():
+    stored, current = SNAPSHOT.read_text(encoding="utf-8").splitlines(), current_lines()
+    broken = [f"- {line}" for line in stored if line not in current]
+    added = [f"+ {line}" for line in current if line not in stored]
+    assert not broken, "\n".join(["Removed or changed, which breaks users:", *broken, *added])
+    assert not added, "\n".join(["Added. To pin these too, run: python tests/test_public_api.py", *added])
+
+
+def test_every_module_that_plugins_may_import_is_pinned():
+    rows = re.findall(r"^\| (`factkit\..*?) \|", PLUGIN_GUIDE.read_text(encoding="utf-8"), re.MULTILINE)
+    assert set(re.findall(r"`factkit\.(\w+)`", " ".join(rows))) == set(MODULES.split())
+
+
+if __name__ == "__main__":
+    SNAPSHOT.write_text("\n".join(current_lines()) + "\n", encoding="utf-8", newline="\n")
