@@ -33,9 +33,13 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
-@cache
 def code_digest(component: type) -> str:
     """Changes with factkit's version, or the source of the class's file or, in a package, of its folder."""
+    return _code_digest(component)
+
+
+@cache
+def _code_digest(component: type) -> str:
     module = sys.modules.get(component.__module__)
     if not (file := getattr(module, "__file__", None)):
         return uuid4().hex  # A class typed into a notebook has no source to compare, so it shares nothing.

@@ -59,7 +59,7 @@ class RunFolder:
     def holds_work(self) -> bool:
         return any(file.exists() for file in (self.metrics, self.resume_state, self.weights))
 
-    def start(self, config: dict[str, Any], task: Task, components: list[Component | None]) -> None:
+    def start(self, config: dict[str, Any], task: Task, components: Sequence[Component | None]) -> None:
         """Replace what an earlier run wrote, and leave any other file alone."""
         self._clear()
         remove(self.successor.path)

@@ -140,7 +140,9 @@ def _predict(model: Model, pairs: Sequence[tuple[Example, Prepared]], name: str)
     return [
         prediction
         for window in windows(track(pairs, name.title(), len(pairs)), lambda pair: pair[0])
-        for prediction in predict_prepared(model, *zip(*window, strict=True), explain=True)
+        for prediction in predict_prepared(
+            model, [pair[0] for pair in window], [pair[1] for pair in window], explain=True
+        )
     ]
 
 

@@ -109,7 +109,7 @@ def _require_hub(name: str) -> None:
 
     url = hf_hub_url(name, "config.json")
     try:
-        get_session().head(url, timeout=(_SECONDS_TO_CONNECT, constants.HF_HUB_ETAG_TIMEOUT))
+        get_session().head(url, timeout=(_SECONDS_TO_CONNECT, constants.HF_HUB_ETAG_TIMEOUT, None, None))
     except Exception as error:  # The client's HTTP library differs between its versions.
         cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else error
         raise OSError(
