@@ -11,8 +11,9 @@ INTRODUCTION = """# Components
 
 <!-- Written by docs/generate_components.py from the components' docstrings and signatures. -->
 
-`factkit list` names what is installed, `factkit list --check` finds any that is broken, and `factkit show NAME`
-gives one's options. They [train in any mix](architecture.md), and [plugins](plugins.md) add more."""
+`factkit list` names what is installed, `factkit list --check` finds any that is broken, and
+`factkit show NAME` gives one's options. They [train in any mix](architecture.md), and
+[plugins](plugins.md) add more."""
 
 
 def section(component):

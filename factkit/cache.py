@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import sqlite3
 import sys
@@ -20,6 +21,7 @@ from platformdirs import user_cache_path
 from factkit.errors import FactkitError
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 def cache_folder(name: str) -> Path:
@@ -52,9 +54,12 @@ def sole_writer(folder: Path, wait: bool = False) -> Iterator[None]:
     """Keep other processes from writing `folder`. The system frees the lock if this one is killed."""
     lock = FileLock(cache_folder("locks") / digest(folder.resolve()))
     try:
-        lock.acquire(blocking=wait)
+        lock.acquire(blocking=False)
     except Timeout:
-        raise FactkitError(f"another process is writing {folder}") from None
+        if not wait:
+            raise FactkitError(f"another process is writing {folder}") from None
+        log.info("Waiting for another process that is writing %s", folder)
+        lock.acquire()
     try:
         yield
     finally:
@@ -67,8 +72,7 @@ class Store:
     def __init__(self, kind: str, key: str) -> None:
         self.path = cache_folder(kind) / f"{key}.sqlite"
         with self._connect() as database:
-            database.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB)")
-            database.execute("CREATE TABLE IF NOT EXISTS checksums (key TEXT PRIMARY KEY, crc INTEGER)")
+            database.execute("CREATE TABLE IF NOT EXISTS checked (key TEXT PRIMARY KEY, crc INT, value BLOB)")
 
     def get(self, keys: list[str]) -> dict[str, bytes]:
         """The entries that exist."""
@@ -78,10 +82,9 @@ class Store:
         return {key for key, _ in self._read(keys)}
 
     def put(self, entries: Mapping[str, bytes]) -> None:
-        checksums = ((key, zlib.crc32(value)) for key, value in entries.items())
+        rows = ((key, zlib.crc32(value), value) for key, value in entries.items())
         with self._connect() as database:
-            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries.items())
-            database.executemany("INSERT OR REPLACE INTO checksums VALUES (?, ?)", checksums)
+            database.executemany("INSERT OR REPLACE INTO checked VALUES (?, ?, ?)", rows)
 
     def fill(
         self, keys: list[str], items: Sequence[T], compute: Callable[[list[T]], list[bytes]]
@@ -95,11 +98,11 @@ class Store:
         return [stored[key] for key in keys]
 
     def _read(self, keys: list[str]) -> Iterator[tuple[str, bytes]]:
-        select = "SELECT value, crc FROM entries LEFT JOIN checksums USING (key) WHERE key = ?"
+        select = "SELECT value, crc FROM checked WHERE key = ?"
         with self._connect() as database:
             for key in keys:
                 for value, checksum in database.execute(select, (key,)):
-                    if isinstance(value, bytes) and checksum in (None, zlib.crc32(value)):
+                    if isinstance(value, bytes) and checksum == zlib.crc32(value):
                         yield key, value
 
     @contextmanager

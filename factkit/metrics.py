@@ -80,7 +80,7 @@ def hop_slice(example: Example) -> str:
 
 def by_dotted_name(metrics: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
     """The scores among `metrics`, with nested ones named as in `slices.multi_hop.accuracy`."""
-    scores = {}
+    scores: dict[str, float] = {}
     for name, value in metrics.items():
         if isinstance(value, Mapping):
             scores |= by_dotted_name(value, f"{prefix}{name}.")

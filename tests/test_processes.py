@@ -80,7 +80,8 @@ def test_two_processes_equal_one(tiny_config, tiny_backbone, tmp_path, monkeypat
         for key, file in (("id", "dev-predictions.json"), ("loss", "history.json"))
     )
     assert ids[0] == ids[1] and losses[0] == approx(losses[1], abs=1e-5)
-    assert (tmp_path / "steps.txt").read_text().splitlines()[:4] == ["fit 0", "load 1", "start 0", "finish 0"]
+    steps = (tmp_path / "steps.txt").read_text().splitlines()  # Both load the finished run at the end.
+    assert sorted(steps) == ["finish 0", "fit 0", "load 0", "load 1", "load 1", "start 0"]
 
 
 @pytest.mark.parametrize("family", ["bert", "deberta-v2"])

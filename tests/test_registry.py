@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import catalogue
@@ -87,3 +89,11 @@ def test_the_core_imports_no_plugin():
     assert sources and not [
         path for path in sources if re.search(r"(from|import) factkit_plugins", path.read_text())
     ]
+
+
+def test_listing_imports_nothing_heavy():
+    script = (
+        "import sys; from factkit.cli import main; main(['list'], standalone_mode=False); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"torch", "numpy", "pydantic", "factkit_plugins"} & set(loaded.split())

@@ -58,7 +58,10 @@ def test_it_resumes_and_never_mixes_configs(plan, tmp_path):
     assert factkit.sweep(plan, train=False)["variants"][0]["seeds"] == []
     factkit.sweep(plan, seeds=[1])
     before = written(tmp_path / "out")
-    assert factkit.sweep(plan)["variants"][1]["seeds"] == [1, 2]
+    older = json.loads((stored := tmp_path / "out/learns/seed-1/config.json").read_text())
+    del older["trainer"]["trackers"]  # As if that option had been added since.
+    stored.write_text(json.dumps(older))
+    assert factkit.sweep(plan)["variants"][0]["seeds"] == [1, 2]
     assert before.items() < written(tmp_path / "out").items()
 
     plan["variants"]["guesses"] = {"model.aggregator": "max"}

@@ -15,7 +15,7 @@
   },
 
   // What `verify --fast` uses: the same from only the best few candidates.
-  quick():: $.reranked() { candidates: $.linked(12) },
+  quick():: $.reranked() { candidates: $.linked(8) },
 
   // What `retrieve` uses: the same from fewer candidates, and a second hop.
   two_hops():: { type: 'second-hop', first: $.reranked(bm25=10) },

@@ -4,9 +4,9 @@ local table = import 'tarsa-table-5.jsonnet';
 table {
   seeds: [1],
   variants: [
-    if rate == null then row { quoted: {} } else { name: '%s-lr-%s' % [row.name, rate], set: row.set { 'trainer.lr': std.parseJson(rate) } }
+    if rate == null then row { quoted: {} }
+    else { name: '%s-lr-%s' % [row.name, rate], set: row.set { 'trainer.lr': std.parseJson(rate) } }
+    for rate in [null, '3e-3', '3e-4']
     for row in table.variants
-    for rate in ['3e-4', null, '3e-3']
   ],
-  reference: 'tarsa',
 }

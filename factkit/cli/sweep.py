@@ -11,7 +11,7 @@ from factkit.cli.models import config_options
 
 
 def _parse_seeds(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
-    return None if text is None else [click.INT.convert(seed, option, context) for seed in text.split(",")]
+    return None if text is None else [int(click.INT(seed, option, context)) for seed in text.split(",")]
 
 
 @click.command(cls=Command)

@@ -105,7 +105,7 @@ def read_config(
         raise FactkitError(f"{source}: a config is an object with the keys data, model and trainer")
     if is_sweep(raw):
         raise FactkitError("this is a sweep, not one config; run it with `factkit sweep`")
-    changed = apply_overrides(raw, overrides, _with_defaults)
+    changed = apply_overrides(raw, overrides, with_defaults)
     config, filled = _build(changed)
     if problems := _inconsistencies(config):
         raise ConfigError(problems)
@@ -120,11 +120,11 @@ def _build(raw: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
     return build_and_fill(Config, json.loads(json.dumps(raw, default=os.fspath)))
 
 
-def _with_defaults(raw: dict[str, Any]) -> dict[str, Any]:
+def with_defaults(raw: dict[str, Any]) -> dict[str, Any]:
     try:
         return _build(raw)[1]
     except ConfigError:
-        return raw  # Its problems are reported once all overrides are in.
+        return raw  # Whoever uses it reports its problems.
 
 
 def _inconsistencies(config: Config) -> list[str]:

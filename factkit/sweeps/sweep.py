@@ -7,14 +7,17 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from factkit.config.overrides import Overrides, differences
+from accelerate import PartialState
+
+from factkit.config.overrides import Overrides
 from factkit.config.schema import ConfigSource, known_metrics, read_config
 from factkit.errors import ConfigError, FactkitError, suggest
-from factkit.files import read_json, replacing
+from factkit.files import replacing
 from factkit.run_folder import RunFolder
 from factkit.sweeps.plan import Plan, Variant, read_plan
 from factkit.sweeps.summary import summarise
 from factkit.sweeps.tables import FORMATS
+from factkit.training.output import config_changes
 from factkit.training.train import train_into
 
 log = logging.getLogger(__name__)
@@ -59,7 +62,7 @@ def sweep(
             log.error("%s, seed %d failed: %s", variant.name, seed, cause, exc_info=not is_expected)
             failures.append({"variant": variant.name, "seed": seed, "error": cause})
     summary = summarise(plan, finished, failures)
-    if any(finished.values()):
+    if any(finished.values()) and PartialState().is_main_process:
         name = "results" if isinstance(config, Mapping) else Path(config).stem
         for suffix, render in FORMATS.values():
             with replacing(plan.output / f"{name}{suffix}") as partial:
@@ -84,7 +87,7 @@ def _bring_to_end(plan: Plan, variant: Variant, seed: int, train: bool, overwrit
     config, filled = read_config(variant.config, {"seed": seed})
     folder = RunFolder(plan.run_path(variant, seed))
     if folder.is_finished and not (overwrite and train):
-        if changes := differences(read_json(folder.config), filled):
+        if changes := config_changes(folder, filled):
             raise FactkitError(
                 f"{folder.path} was trained with another {', '.join(changes)}; "
                 "delete it, choose another folder with -o, or pass --overwrite"

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from factkit.cache import sole_writer
 from factkit.config.overrides import differences
+from factkit.config.schema import with_defaults
 from factkit.disk import opened_folder
 from factkit.errors import FactkitError
 from factkit.files import writing
@@ -63,11 +64,16 @@ def choose_output(
     if not resume:
         state = "a finished run;" if folder.is_finished else "an unfinished run; continue it with --resume,"
         raise FactkitError(f"{folder.path} holds {state} choose another folder with -o, or pass --overwrite")
-    if successor.config.is_file() and not differences(successor.read_config(), config):
+    if successor.config.is_file() and not config_changes(successor, config):
         return successor, "resume"
-    if changes := differences(folder.read_config(), config):
+    if changes := config_changes(folder, config):
         raise FactkitError(f"cannot resume {folder.path}: its config differs at {', '.join(changes)}")
     return folder, "resume"
+
+
+def config_changes(folder: RunFolder, config: dict[str, Any]) -> list[str]:
+    """An option that is newer than the run is no change while it has its default."""
+    return differences(with_defaults(folder.read_config()), config)
 
 
 def _not_a_run(path: Path) -> FactkitError:

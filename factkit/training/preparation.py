@@ -1,6 +1,7 @@
 """From examples to a model and its inputs. What several runs would repeat is kept on disk."""
 
 import logging
+import os
 from collections.abc import Sequence
 from importlib.metadata import distributions
 from pathlib import Path
@@ -111,7 +112,10 @@ def _is_whole(folder: Path) -> bool:
 
 def _identity(topics: TopicEncoder) -> object:
     """Its options, the files that they name, its code, and every library that it might use."""
-    named = (Path(value) for value in (topics.spec or {}).values() if isinstance(value, str) and value)
+    options = [
+        value for key, value in (topics.spec or {}).items() if key != "type" and isinstance(value, str)
+    ]
+    named = map(Path, filter(os.path.exists, options))
     files = sorted(file for path in named for file in (path, *path.rglob("*")) if file.is_file())
     libraries = sorted(f"{library.name} {library.version}" for library in distributions())
     return topics.spec, [file.stat().st_mtime_ns for file in files], code_digest(type(topics)), libraries
