@@ -162,7 +162,6 @@ class Citation(TypedDict):
     start: NotRequired[int]
     end: NotRequired[int]
     page: NotRequired[int]
-    topical_weight: NotRequired[float]
 
 
 class Prediction(TypedDict):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import torch
 
@@ -65,7 +65,8 @@ def _citations(model: Model, output: Output, row: int, query: Query, explain: bo
         if aggregation.stances is not None and not model.task.multiple_choice:
             citation["stance"] = model.task.labels[int(aggregation.stances[row, node].argmax())]
         if explain and output.topical_weights is not None:
-            citation["topical_weight"] = output.topical_weights[row, node].item()
+            # Only for the predictions that a run stores, so it is no key of the public Citation.
+            cast(dict, citation)["topical_weight"] = output.topical_weights[row, node].item()
     if model.knows_relevance:
         citations.sort(key=lambda citation: -(citation["relevance"] or 0.0))
     return citations

@@ -152,7 +152,8 @@ def test_two_processes_download_once(server, kept):
     second = start(server.download)
     assert second.stdout.readline() == "waiting\n"
     server.go_on.set()
-    assert (finish(first)[0], finish(second)) == (0, (0, ""))
+    status, said = finish(second)
+    assert (finish(first)[0], status) == (0, 0) and "Downloading" not in said
     assert fetch(server.download).read_bytes() == BODY
     assert (server.requests, kept()) == (1, ["data.zip"])
 

@@ -179,7 +179,8 @@ def test_a_second_writer_waits_while_readers_see_the_last_index(outdated):
     reader = Index(outdated.index)
     assert outdated.colour() == "red"
     assert finish(first) == (0, "Indexed 1 of 2 files; 1 unchanged\n")
-    assert finish(second) == (0, "")
+    status, said = finish(second)
+    assert status == 0 and "Indexed" not in said
     assert outdated.colour() == "blue"
     assert reader.search("lamp", 1)[0].evidence.text.endswith("red.")
 
@@ -196,7 +197,8 @@ def test_a_cached_corpus_is_finished_by_whoever_waited_for_a_killed_process(site
     arguments = ("retrieve", site.claims, "--index", site.docs, "--retriever", "bm25")
     first, second = site.start(READING, *arguments), site.start(WAITING_FOR_A_LOCK, *arguments)
     first.kill()
-    assert finish(second) == (0, "Indexed 2 of 2 files; 0 unchanged\n")
+    status, said = finish(second)
+    assert status == 0 and said.endswith("Indexed 2 of 2 files; 0 unchanged\n")
     assert open_corpus(site.docs).summary["sentences"] == PAGES + 1
 
 

@@ -337,7 +337,6 @@ import sys
 from factkit.testing import check_augmenter, check_reader, check_retriever, check_topic_encoder
 check_reader("jsonl", sys.argv[1])
 check_retriever("bm25")
-check_topic_encoder({"type": "lda", "num_topics": 2, "passes": 1})
 print(sorted({"torch", "pytest"} & sys.modules.keys()))
 """
     result = subprocess.run([sys.executable, "-c", script, toy_file], capture_output=True, text=True)

@@ -8,15 +8,14 @@ from random import Random
 from typing import Annotated
 
 import numpy as np
-import torch
 from pydantic import Field, PositiveInt
 from safetensors.numpy import load_file, save
+from scipy.special import digamma
 
 from factkit import FactkitError, TopicEncoder
 from factkit.data import nfc
 from factkit.files import read_json, write_json
 from factkit.progress import track
-from factkit_plugins.topics.variational import Bag, exp_expected_log, infer
 
 _MAX_ITERATIONS = 100
 
@@ -59,6 +58,8 @@ class Lda(TopicEncoder):
         from gensim.models import LdaModel
         from gensim.parsing.preprocessing import STOPWORDS
 
+        from factkit_plugins.topics.variational import Bag, infer
+
         if self.max_texts and len(texts) > self.max_texts:
             texts = Random(seed).sample(texts, self.max_texts)
         documents = [[word for word in _words(text) if word not in STOPWORDS] for text in texts]
@@ -87,10 +88,13 @@ class Lda(TopicEncoder):
         self.vocabulary = {word: position for position, word in enumerate(vocabulary)}
         self.alpha = alpha
         self.word_counts = np.ascontiguousarray(word_counts)  # lambda in Hoffman et al. (2010), [K, V]
-        self._word_weights = exp_expected_log(torch.tensor(self.word_counts).double()).numpy()
+        counts = self.word_counts.astype(np.float64)
+        self._word_weights = np.exp(digamma(counts) - digamma(counts.sum(1, keepdims=True)))
 
     def transform(self, texts: Sequence[str]) -> np.ndarray:
         """Variational inference from a fixed start. gensim's starts at random, so two calls disagree."""
+        from factkit_plugins.topics.variational import infer  # Late, since it brings in torch.
+
         known = (
             [self.vocabulary[word] for word in _words(text) if word in self.vocabulary] for text in texts
         )

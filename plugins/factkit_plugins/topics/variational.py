@@ -13,7 +13,7 @@ _TOLERANCE = 1e-3
 _BAGS_AT_ONCE = 1024
 
 
-def exp_expected_log(dirichlet: Tensor) -> Tensor:
+def _exp_expected_log(dirichlet: Tensor) -> Tensor:
     return (dirichlet.digamma() - dirichlet.sum(-1, keepdim=True).digamma()).exp()
 
 
@@ -29,7 +29,7 @@ def infer(
         words, counts = _padded([bags[position] for position in block.tolist()])
         weights, counts = by_word[words], counts.to(by_word.dtype)
         gamma[block] = _converge(weights, counts, prior, gamma[block], iterations)
-        theta = exp_expected_log(gamma[block])[:, None]
+        theta = _exp_expected_log(gamma[block])[:, None]
         phi = theta * weights * _over_normaliser(counts, weights, theta).mT
         expected.index_add_(0, words.flatten(), phi.flatten(0, 1))
     return gamma.numpy(), expected.T.numpy()
@@ -50,7 +50,7 @@ def _converge(weights: Tensor, counts: Tensor, alpha: Tensor, gamma: Tensor, ite
     moving = torch.arange(len(gamma))
     for _ in range(iterations):
         previous = gamma[moving]
-        theta = exp_expected_log(previous)[:, None]
+        theta = _exp_expected_log(previous)[:, None]
         gamma[moving] = updated = alpha + (theta * (_over_normaliser(counts, weights, theta) @ weights))[:, 0]
         goes_on = (updated - previous).abs().mean(-1) >= _TOLERANCE
         if not goes_on.any():
