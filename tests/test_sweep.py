@@ -129,6 +129,12 @@ def test_names_stay_text_in_every_format(plan, tmp_path):
     assert (row["variant"], float(row["difference"]), float(row["p"])) == (f"'{name}", 0, 1)
 
 
+def test_a_quoted_figure_stands_only_beside_its_own_split(plan):
+    plan["variants"] = [{"name": "a", "quoted": {"accuracy": 0.7, "macro_f1": 0.6, "test.accuracy": 0.5}}]
+    assert read_plan(plan).variants[0].quoted == {"accuracy": 0.7, "macro_f1": 0.6}
+    assert read_plan(plan, split="test").variants[0].quoted == {"accuracy": 0.5}
+
+
 @pytest.mark.parametrize("scale", ["cpu", "paper"])
 @pytest.mark.parametrize("name", shipped_configs("sweep"))
 def test_shipped_sweeps_are_valid_and_their_rows_differ(name, scale, cli):

@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -94,7 +94,10 @@ def read_plan(
         )
     file = _validated({**raw, **{key: value for key, value in replaced.items() if value is not None}})
     overrides = overrides if isinstance(overrides, Mapping) else list(overrides)
-    variants = list(_variants(file, path.parent if path else Path(), overrides, variables))
+    variants = [
+        replace(variant, quoted=_quoted_for(file.split, variant.quoted, raw.get("split", "dev")))
+        for variant in _variants(file, path.parent if path else Path(), overrides, variables)
+    ]
     names = [variant.name for variant in variants]
     problems = [f"variants: two are named '{name}'" for name, count in Counter(names).items() if count > 1]
     if len(set(file.seeds)) < len(file.seeds):
@@ -155,6 +158,15 @@ def _variants(
             name = ", ".join([entry.name, *parts] if file.variants or not parts else parts)
             config = apply_overrides(apply_overrides(base, overrides), dict(_by_path(entry.set)) | point)
             yield Variant(name, config, entry.quoted)
+
+
+def _quoted_for(split: str, quoted: dict[str, float], own_split: str) -> dict[str, float]:
+    """A figure is for the file's own split, unless it names one, as in `test.accuracy`."""
+    named = {
+        key if key.startswith(("dev.", "test.")) else f"{own_split}.{key}": value
+        for key, value in quoted.items()
+    }
+    return {key.partition(".")[2]: value for key, value in named.items() if key.startswith(f"{split}.")}
 
 
 def _by_path(changes: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
