@@ -30,5 +30,6 @@ def require_extra(extra: str, *modules: str) -> None:
     """Name the extra that brings these modules, if any is not installed."""
     if missing := [name for name in modules if find_spec(name) is None]:
         raise FactkitError(
-            f'this needs {" and ".join(missing)}; in factkit\'s folder, run: pip install ".[{extra}]"'
+            f"this needs factkit's extra '{extra}'; run: pip install {' '.join(missing)} "
+            f'(or in a clone: pip install ".[{extra}]")'
         )

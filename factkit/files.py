@@ -96,6 +96,7 @@ def decode_lines(
     # Bad bytes pass the decoder as surrogates, so that the error can name their line.
     text = io.TextIOWrapper(stream, known_encoding(encoding), errors="surrogateescape", newline="")
     number, line = 1, ""
+    is_unchecked = len("é".encode(encoding, "replace")) == 1  # One byte a letter: any file would decode.
     try:
         while line := text.readline(limit + 1):
             is_too_long = len(line) > limit
@@ -103,6 +104,9 @@ def decode_lines(
             if is_too_long and number == 1 and line.startswith("["):
                 line += text.readline(MAX_JSON_CHARACTERS)  # Programs write a whole array on one line.
                 limit, is_too_long = MAX_JSON_CHARACTERS, len(line) > MAX_JSON_CHARACTERS
+            if is_unchecked and not line.isascii():
+                is_unchecked = False
+                _refuse_utf8(line, encoding, f"{name}, line {number}")
             if "\0" in line:  # As in UTF-16 that is read a byte at a time.
                 raise UnicodeError
             line.encode()
@@ -119,6 +123,17 @@ def decode_lines(
         raise EncodingError(
             f"{name}, line {number}: not {encoding.upper()} text{nul}; save the file as {encoding.upper()}"
         ) from None
+
+
+def _refuse_utf8(line: str, encoding: str, place: str) -> None:
+    try:
+        line.encode(encoding, "surrogateescape").decode(UTF8)
+    except UnicodeError:
+        return
+    raise FactkitError(
+        f"{place}: this looks like UTF-8, which the encoding {encoding} would garble; "
+        "set the encoding to utf-8, and save any other files as UTF-8 too"
+    )
 
 
 def read_records(path: Path, encoding: str = UTF8) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -54,7 +54,11 @@ class Run:
 
     @cached_property
     def reader(self) -> Reader:
-        return Reader.create(self._reader) if self._reader else self._own(Reader)
+        own = self.config["data"]["reader"]
+        # The bare name of the run's own reader keeps its options, such as its labels.
+        if not self._reader or (isinstance(own, dict) and self._reader == own["type"]):
+            return self._own(Reader)
+        return Reader.create(self._reader)
 
     @cached_property
     def finder(self) -> EvidenceFinder:

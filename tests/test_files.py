@@ -174,3 +174,12 @@ def test_an_array_gives_its_items_and_their_lines(records):
     starts = [number for number, line in enumerate(lines, 1) if line.startswith(" {")]
     places = [f"a, line {number}, item {item}" for item, number in enumerate(starts, 1)]
     assert list(parse_records(lines, "a")) == list(zip(places, records, strict=True))
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig"])
+def test_utf8_is_not_garbled_under_another_encodings_name(tmp_path, saved_as):
+    (path := tmp_path / "a.txt").write_bytes("Plain.\nZoë Müller".encode(saved_as))
+    with pytest.raises(FactkitError, match=r"a\.txt, line [12]: this looks like UTF-8"):
+        list(read_lines(path, "cp1252"))
+    path.write_bytes("Plain.\nZoë Müller".encode("cp1252"))
+    assert list(read_lines(path, "cp1252")) == ["Plain.\n", "Zoë Müller"]

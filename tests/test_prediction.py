@@ -139,3 +139,12 @@ def test_a_claim_with_nothing_to_search_is_flagged(tiny_run, cli, tmp_path):
         "predict", tiny_run.path, write_jsonl(tmp_path / "bare.jsonl", [{"claim": "The lamp is red."}] * 40)
     )
     assert result.stderr.count("no corpus to search") == 1 and len(result.stdout.splitlines()) == 40
+
+
+def test_naming_the_runs_own_reader_keeps_its_options(tmp_path):
+    (file := tmp_path / "a.csv").write_text("claim,evidence,label\na,b,TRUE\nc,d,FALSE\n")
+    data = {"reader": {"type": "csv", "label_map": {"TRUE": "SUPPORTS", "FALSE": "REFUTES"}}, "train": file}
+    run = factkit.train(
+        {"data": data, "model": {"encoder": "text-hash", "aggregator": "max"}}, tmp_path / "run"
+    )
+    assert factkit.load(run.path, reader="csv").evaluate(file)["count"] == 2

@@ -137,6 +137,8 @@ def test_a_quoted_figure_stands_only_beside_its_own_split(plan):
 
 @pytest.mark.parametrize("scale", ["cpu", "paper"])
 @pytest.mark.parametrize("name", shipped_configs("sweep"))
-def test_shipped_sweeps_are_valid_and_their_rows_differ(name, scale, cli):
-    configs = json.loads(cli("check", name, "--var", f"scale={scale}", "--json").stdout)
+def test_copies_of_shipped_sweeps_are_valid_and_their_rows_differ(name, scale, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("init", name)
+    configs = json.loads(cli("check", f"{name}.jsonnet", "--var", f"scale={scale}", "--json").stdout)
     assert len(set(map(json.dumps, configs.values()))) == len(configs) >= 4

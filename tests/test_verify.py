@@ -218,3 +218,11 @@ def test_fast_prediction_reads_the_two_most_relevant_sentences_and_cites_all(tin
     [expected] = tiny_run.predict(factkit.Example("1", "The lamp is red.", tuple(ranked[:2])))
     assert fast["probabilities"] == expected["probabilities"]
     assert cited(fast)[2:] == [(item.text, None) for item in ranked[2:]]
+
+
+def test_a_gate_does_not_skip_an_unreadable_document(verify, tmp_path):
+    (tmp_path / "a.txt").write_text("The lamp is old.")
+    (tmp_path / "b.txt").write_bytes("The café is not red.".encode("cp1252"))
+    assert verify("The café is red.", "--docs", tmp_path).exit_code == 0
+    result = verify("The café is red.", "--docs", tmp_path, "--fail-on", "refuted")
+    assert result.exit_code == 2 and "b.txt" in result.stderr

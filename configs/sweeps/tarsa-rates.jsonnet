@@ -1,5 +1,5 @@
 // Equal tuning for Table 5: each row with a lower and a higher rate for its new layers.
-local table = import 'tarsa-table-5.jsonnet';
+local table = import 'sweeps/tarsa-table-5.jsonnet';
 
 table {
   seeds: [1],

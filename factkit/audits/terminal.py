@@ -88,7 +88,7 @@ def _cues(report: Report) -> Rows:
     cues = report["cues"]["words"]
     keys = ("word", "points_to", "applicability", "coverage", "chance", "productivity")
     others = cues[0]["productivity_in"] if cues else ()
-    yield "word", "points to", "applies", "coverage", "chance", "productivity", *others, "clear"
+    yield "word", "points to", "applies", "coverage", "chance", "productivity", *others, "beyond chance"
     for cue in cues:
         yield *(cue[key] for key in keys), *cue["productivity_in"].values(), cue["clear"]
 
@@ -106,7 +106,7 @@ def _overlap(report: Report) -> Rows:
 
 
 def _layout(report: Report) -> Rows:
-    yield "split", "from", "claims", "accuracy", "shuffled", "clear"
+    yield "split", "from", "claims", "accuracy", "shuffled", "beyond chance"
     for name, by_count in report["evidence_count"].items():
         rules = {f"{key} sentence's place": rule for key, rule in report["evidence_order"][name].items()}
         for source, rule in ({"count": by_count} | rules).items():

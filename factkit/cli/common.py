@@ -138,6 +138,7 @@ def _metric_rows(metrics: Mapping[str, Any], prefix: str) -> Iterator[tuple[str,
             yield from _metric_rows(value, f"{prefix}{name}.")
         elif not name.endswith("_interval"):
             shown = f"{value:.4f}" if isinstance(value, float) else str(value)
-            if interval := metrics.get(f"{name}_interval"):
+            # With no mistake to resample, a bootstrap has no width and says nothing.
+            if (interval := metrics.get(f"{name}_interval")) and interval[0] < interval[1]:
                 shown += "  (95%: {:.3f} to {:.3f})".format(*interval)
             yield prefix + name, shown

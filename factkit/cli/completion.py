@@ -1,6 +1,7 @@
 """Shell completion."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import click
 from click.shell_completion import CompletionItem, get_completion_class
@@ -12,8 +13,9 @@ Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]
 
 def completing(names: Callable[[], Iterable[str]], or_files: bool = False) -> Completer:
     def complete(context: click.Context, parameter: click.Parameter, start: str) -> list[CompletionItem]:
-        found = [CompletionItem(name) for name in names() if name.startswith(start)]
-        # A shell offers either words or files, and the name of one's own file seldom starts like ours.
+        own = [path.name for path in Path().glob("*.jsonnet")] if or_files else []
+        found = [CompletionItem(name) for name in (*own, *names()) if name.startswith(start)]
+        # A shell offers either words or files, so other paths come only when no word fits.
         return found or ([CompletionItem(start, type="file")] if or_files else [])
 
     return complete

@@ -166,7 +166,9 @@ def verify(
     from factkit.verification.report import render_report
     from factkit.verification.terminal import print_verdicts
 
-    verifier = factkit.Verifier(**verifier_arguments, exclude=[path for path in (claims_file, html) if path])
+    exclude = [path for path in (claims_file, html) if path]
+    # A gate must not pass a claim because the document that refutes it could not be read.
+    verifier = factkit.Verifier(**verifier_arguments, exclude=exclude, skip_unreadable=not fail_on)
     verdicts = verifier.verify(claims, split, min_confidence)
     if as_json:
         print_json(verdicts)

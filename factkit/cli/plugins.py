@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from factkit.cli.common import Command
-from factkit.registry import find_registry
+from factkit.cli.completion import completing
+from factkit.registry import KINDS, find_registry
 
 
 @click.command("new-plugin", cls=Command)
-@click.argument("kind")
+@click.argument("kind", shell_complete=completing(KINDS.keys))
 @click.argument("name")
 def new_plugin(kind: str, name: str) -> None:
     """Write the folder NAME: an installable plugin with a passing test.
@@ -21,7 +22,7 @@ def new_plugin(kind: str, name: str) -> None:
     module = write_plugin(find_registry(kind), name, Path())
     click.echo(
         f"Wrote {module}, a working component to edit. Next:\n"
-        f"    pip install -e ./{name}\n"  # Without "./", pip would look the name up on PyPI.
+        f"    pip install -e ./{name} pytest\n"  # Without "./", pip would look the name up on PyPI.
         f"    pytest {name}\n"
         f"    factkit show {name}"
     )

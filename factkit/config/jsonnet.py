@@ -10,6 +10,7 @@ import _jsonnet
 
 import factkit_configs
 from factkit.errors import FactkitError, suggest
+from factkit.files import TABLE_SUFFIXES, suffix_of
 
 SHIPPED = Path(factkit_configs.__file__).parent
 
@@ -21,6 +22,10 @@ def shipped_configs(kind: Literal["config", "sweep"] = "config") -> dict[str, Pa
 
 def find_config(config: str | Path, kind: Literal["config", "sweep"] = "config") -> Path:
     if Path(config).is_file():
+        if suffix_of(config) in (".jsonl", *TABLE_SUFFIXES):
+            raise FactkitError(
+                f"{config} is data, not a config; `factkit init` writes a config that can name it"
+            )
         return Path(config)
     shipped = shipped_configs(kind)
     if str(config) not in shipped:

@@ -36,6 +36,7 @@ class Verifier:
         exclude: Files among `docs` that are no evidence, such as the claims themselves.
         fast: Rank fewer candidates, and stop reading at the first sentence that takes a side.
         encoding: Of the text files among `docs`, if it is not UTF-8.
+        skip_unreadable: Warn of a document that cannot be read, and go on without it.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class Verifier:
         exclude: Sources = (),
         fast: bool = False,
         encoding: str | None = None,
+        skip_unreadable: bool = True,
     ) -> None:
         if docs and index:
             raise FactkitError("give documents or an index, not both")
@@ -56,7 +58,7 @@ class Verifier:
         self.index = Index(index) if index else None
         if docs:
             reader = Reader.create({"type": "jsonl", "encoding": encoding or "utf-8"})
-            self.index = open_corpus(docs, reader, skip_unreadable=True, exclude=exclude)
+            self.index = open_corpus(docs, reader, skip_unreadable, exclude)
         self.run = model if isinstance(model, Run) else load(model, device=device, fast=fast)
         self.model_name = str(model.path or "checkpoint") if isinstance(model, Run) else str(model)
 
