@@ -13,6 +13,6 @@
     model+: { encoder+: { backbone: 'cross-encoder/nli-deberta-v3-xsmall', keep_head: true } },
     trainer+: { batch_size: 8, accumulation: 1, pretrained_lr: 8e-5, trained_layers: 3, cache_frozen: true },
   },
-  // The best on FEVER-mini of the paper's parts and comparators; see docs/results.md.
-  recommended: self.small { model+: { topics: null, aggregator: 'max' } },
+  // Plain Transformer-XH, which beat TARSA and its other comparators on FEVER-mini; see docs/results.md.
+  recommended: self.small { model+: { topics: null, aggregator: 'pair' } },
 }
