@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from fake_verifier import FakeVerifier, make_index, serving
+from support import make_checkpoint
 
 pytest.importorskip("fastapi", reason='serving needs pip install ".[serve]"')
 
@@ -207,11 +208,13 @@ def test_a_busy_server_answers_and_queues_a_bounded_number(verifier):
         assert client.get("/health").json()["pending"] == 0
 
 
-def test_the_server_gives_what_the_command_prints(cli, tiny_backbone):
+def test_the_server_gives_what_the_command_prints(cli, tiny_backbone, tmp_path):
     claim = "Refunds take 30 days. The shop is open on Sundays."
-    options = {"docs": str(HANDBOOK), "model": tiny_backbone, "retriever": "bm25"}
+    ranker = {"type": "rerank", "model": make_checkpoint(tmp_path, "bert", ["relevance"])}
+    options = {"docs": str(HANDBOOK), "model": tiny_backbone, "retriever": json.dumps(ranker)}
     printed = cli("verify", claim, "--split", "--json", *(f"--{key}={text}" for key, text in options.items()))
-    answer = client_of(create_app(Verifier(**options))).post("/verify", json={"claim": claim, "split": True})
+    verifier = Verifier(**options | {"retriever": ranker})
+    answer = client_of(create_app(verifier)).post("/verify", json={"claim": claim, "split": True})
     assert len(answer.json()) == 2
     assert answer.json() == json.loads(printed.stdout)
 
