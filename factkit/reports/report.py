@@ -6,22 +6,15 @@ from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from factkit.errors import FactkitError, require_extra
 from factkit.files import replacing
+from factkit.pages import html_templates
 from factkit.reports import analysis, comparison, display, mistakes
 from factkit.reports.runs import Variant, find_runs
 from factkit.verification import wording
 
 log = logging.getLogger(__name__)
-_TEMPLATES = Environment(
-    loader=PackageLoader("factkit", "templates/results"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = html_templates("results")
 
 
 def report(runs: Iterable[str | Path] | str | Path, output: str | Path = "report.html") -> Path:

@@ -8,21 +8,14 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from factkit.data import Citation, Evidence, nfc
 from factkit.index import Index
+from factkit.pages import html_templates
 from factkit.verification import wording
 from factkit.verification.verdict import Verdict
 
 _NEIGHBOURS = 2
-_TEMPLATES = Environment(
-    loader=PackageLoader("factkit", "templates/web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = html_templates("web")
 
 
 @dataclass(frozen=True)
