@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 import factkit
-from factkit.run_folder import RunFolder
-from factkit.sweeps.plan import read_plan
+from factkit.experiments.sweeps.plan import read_plan
+from factkit.inference.run_folder import RunFolder
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("sweep", nargs="?", default="tarsa-table-5")

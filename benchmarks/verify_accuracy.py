@@ -9,8 +9,8 @@ from pathlib import Path
 
 import factkit
 from factkit.files import read_records
+from factkit.inference import DEFAULT_MODEL
 from factkit.metrics import wilson_interval
-from factkit.verification import DEFAULT_MODEL
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("claims", type=Path)

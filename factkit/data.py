@@ -52,6 +52,16 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
+class Document:
+    """What a parser makes of a file."""
+
+    units: Iterable[Evidence]
+    """In reading order. A unit's `title` holds the headings and lead-in that it needs to be read alone."""
+    text: str = ""
+    """What the units' offsets count. Empty for a file of records, each of which has its own text."""
+
+
+@dataclass(frozen=True, slots=True)
 class Query:
     """All that retrieval and a model may know of an example: no label, no gold evidence."""
 

@@ -16,6 +16,7 @@ from factkit.errors import FactkitError, suggest
 
 KINDS = {
     "reader": ("factkit.readers", "Reader"),
+    "parser": ("factkit.parsers", "Parser"),
     "encoder": ("factkit.encoders", "Encoder"),
     "topics": ("factkit.topics", "TopicEncoder"),
     "aggregator": ("factkit.aggregators", "Aggregator"),
@@ -122,7 +123,7 @@ def find_registry(kind: str) -> Registry:
 
 
 class Component:
-    """What the six interfaces share. A component's options are its constructor's annotated arguments."""
+    """What the interfaces share. A component's options are its constructor's annotated arguments."""
 
     registry: ClassVar[Registry]
     spec: dict[str, Any] | None = None
@@ -141,7 +142,7 @@ class Component:
     @classmethod
     def create(cls, spec: str | dict[str, Any]) -> Self:
         """Build a component from its name, or from an object with a `type` and options."""
-        from factkit.config.options import build
+        from factkit.options import build  # Late: pydantic would slow `factkit list`.
 
         return build(cls, spec, cls.registry.kind)
 

@@ -11,7 +11,7 @@ from click.shell_completion import get_completion_class
 from support import make_checkpoint, toy_records, write_jsonl
 
 from factkit.cli import main
-from factkit.verification import DEFAULT_MODEL
+from factkit.inference import DEFAULT_MODEL
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]

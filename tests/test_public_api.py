@@ -16,8 +16,8 @@ from pydantic_core import to_jsonable_python
 
 import factkit
 from factkit.cli import main
-from factkit.config.options import options_of, type_name
 from factkit.config.schema import Config
+from factkit.options import options_of, type_name
 from factkit.registry import REGISTRIES
 
 SNAPSHOT = Path(__file__).with_name("public_api.txt")
@@ -114,7 +114,7 @@ def command_lines():
 
 
 def http_lines():
-    from factkit.verification.server import _routes, create_app
+    from factkit.server.app import _routes, create_app
 
     for route in _routes(None).routes:
         yield f"http {'/'.join(sorted(route.methods))} {route.path}"

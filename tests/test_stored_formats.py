@@ -9,7 +9,8 @@ from pytest import approx
 from support import wiki_page, write_jsonl
 
 import factkit
-from factkit import index_folder, run_folder
+from factkit.index import folder as index_folder
+from factkit.inference import run_folder
 
 STORED = Path(__file__).parent / "stored"
 

@@ -16,8 +16,8 @@ def audit(as_json: bool, **arguments: Any) -> None:
 
     CONFIG is a Jsonnet file or the name of a shipped config. Nothing is scored on the test split.
     """
-    from factkit.audits.audit import audit as audit_config
-    from factkit.audits.terminal import print_audit
+    from factkit.experiments.audits.audit import audit as audit_config
+    from factkit.experiments.audits.terminal import print_audit
 
     report = audit_config(**arguments)
     if as_json:

@@ -64,7 +64,7 @@ class Command(click.Command):
 
 def _printable(message: str) -> str:
     """A message may quote a stranger's file, whose control characters must not reach the terminal."""
-    from factkit.terminal import inert
+    from factkit.display.terminal import inert
 
     return re.sub(r"[^ \t\n]+", lambda word: inert(word[0]), message)
 

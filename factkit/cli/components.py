@@ -69,7 +69,7 @@ def show(name: str, as_json: bool) -> None:
 def describe(registry: Registry, name: str) -> dict[str, Any]:
     from pydantic_core import to_jsonable_python
 
-    from factkit.config.options import options_of, type_name
+    from factkit.options import options_of, type_name
 
     component = registry.get(name)
     options = {

@@ -23,10 +23,10 @@ from factkit.cli.common import (
     print_metrics,
 )
 from factkit.errors import FactkitError
-from factkit.verification import DEFAULT_MODEL
+from factkit.inference import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from factkit.verification.claims import Claim
+    from factkit.files.claims import Claim
 
 _FAILING_LABELS = {"refuted": {factkit.REFUTES}, "unsupported": {factkit.REFUTES, factkit.NOT_ENOUGH_INFO}}
 
@@ -81,9 +81,9 @@ def index(sources: tuple[Path, ...], output: str, reader: Any, encoding: str | N
 def retrieve(file: Path, corpus: Path, reader: Any, retriever: Any, as_json: bool) -> None:
     """Print each claim's top sentences as JSON Lines, and their recall where gold is known."""
     from factkit.data import cite
-    from factkit.indexing import open_corpus
+    from factkit.index.building import open_corpus
+    from factkit.inference.retrieval import retrieve_cached, shipped_retriever
     from factkit.metrics import covers_gold
-    from factkit.retrieval import retrieve_cached, shipped_retriever
 
     examples = list(factkit.Reader.create(reader or _reader_for(file)).read(file))
     searched = open_corpus(corpus, skip_unreadable=True)
@@ -163,8 +163,8 @@ def verify(
         raise FactkitError(f"{paths[0]} is a file, not a claim; put --docs or --claims before each file")
     claims = _gather_claims(texts, claims_file, split, claims_encoding)
 
-    from factkit.verification.report import render_report
-    from factkit.verification.terminal import print_verdicts
+    from factkit.display.verdict_lines import print_verdicts
+    from factkit.display.verdict_page import render_report
 
     exclude = [path for path in (claims_file, html) if path]
     # A gate must not pass a claim because the document that refutes it could not be read.
@@ -185,7 +185,7 @@ def verify(
 def _gather_claims(
     texts: Iterable[str], file: Path | None, split: bool, encoding: str
 ) -> list["str | Claim"]:
-    from factkit.verification.claims import Claim, read_claims, read_passages, read_stream
+    from factkit.files.claims import Claim, read_claims, read_passages, read_stream
 
     claims: list[str | Claim] = [text for text in texts if text != "-"]
     if file:

@@ -85,7 +85,7 @@ def train(as_json: bool, **arguments: Any) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print the config with its defaults filled in.")
 def check(as_json: bool, **arguments: Any) -> None:
     """Report every error in a config or a sweep, with no data or weights loaded."""
-    from factkit.sweeps.plan import check_config_or_sweep
+    from factkit.experiments.sweeps.plan import check_config_or_sweep
 
     filled = check_config_or_sweep(**arguments)
     if as_json:
@@ -124,7 +124,7 @@ def predict(file: Path, submission: str | None, pretty: bool, **arguments: Any) 
     if not sys.stdout.isatty():  # A bar would garble results on the same screen.
         predictions = track(predictions, "Predicting")
     if pretty and writer is None:
-        from factkit.verification.terminal import print_verdicts
+        from factkit.display.verdict_lines import print_verdicts
 
         print_verdicts([{**prediction, "conflict": False, "abstained": False} for prediction in predictions])
     elif writer is None:
@@ -146,6 +146,6 @@ def predict(file: Path, submission: str | None, pretty: bool, **arguments: Any) 
 @json_option
 def score(gold: Path, predictions: Path, reader: Any, as_json: bool) -> None:
     """Score a submission file, with no model."""
-    from factkit.splits import score_submission
+    from factkit.inference.splits import score_submission
 
     print_metrics(score_submission(factkit.Reader.create(reader or "fever"), gold, predictions), as_json)

@@ -17,7 +17,7 @@ def new_plugin(kind: str, name: str) -> None:
 
     KIND is reader, encoder, topics, aggregator, augmenter or retriever.
     """
-    from factkit.scaffold import write_plugin
+    from factkit.cli.scaffold import write_plugin
 
     module = write_plugin(find_registry(kind), name, Path())
     click.echo(

@@ -22,6 +22,6 @@ def report(runs: tuple[Path, ...], output: Path) -> None:
 
     Each RUN is a run folder or a sweep's folder. Several runs are also compared.
     """
-    from factkit.reports.report import report as write_report
+    from factkit.experiments.reports.report import report as write_report
 
     click.echo(write_report(runs, output))

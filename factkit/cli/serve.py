@@ -31,8 +31,8 @@ def serve(host: str, port: int, **arguments: Any) -> None:
     with _listen(host, port) as listener:
         import uvicorn
 
-        from factkit.verification.server import LOOPBACK_HOSTS, create_app
-        from factkit.verification.verifier import Verifier
+        from factkit.inference.verifier import Verifier
+        from factkit.server.app import LOOPBACK_HOSTS, create_app
 
         address, port = listener.getsockname()[:2]
         name = f"[{host}]" if ":" in host else host or address

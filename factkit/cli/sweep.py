@@ -38,7 +38,7 @@ def sweep(form: str, as_json: bool, **arguments: Any) -> None:
     CONFIG is a Jsonnet file or the name of a shipped sweep; `factkit init` lists those. If a run fails, the
     others go on and the exit code is 1.
     """
-    from factkit.sweeps.tables import FORMATS
+    from factkit.experiments.sweeps.tables import FORMATS
 
     summary = factkit.sweep(**arguments)
     if is_first_process():

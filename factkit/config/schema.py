@@ -10,18 +10,16 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from factkit.config.jsonnet import evaluate_file, find_config
-from factkit.config.options import build_and_fill
+from factkit.config.model import ModelConfig
 from factkit.config.overrides import Overrides, apply_overrides
 from factkit.data import Example, Prediction
-from factkit.downloads import Location
 from factkit.errors import ConfigError, FactkitError, suggest
-from factkit.interfaces.aggregator import Aggregator
+from factkit.files.downloads import Location
 from factkit.interfaces.augmenter import Augmenter
-from factkit.interfaces.encoder import Encoder
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
-from factkit.interfaces.topic_encoder import TopicEncoder
 from factkit.metrics import by_dotted_name
+from factkit.options import build_and_fill
 
 ConfigSource = str | Path | Mapping[str, Any]
 """A Jsonnet file, the name of a shipped config, or the config itself."""
@@ -37,28 +35,6 @@ class DataConfig:
     retriever: Retriever | None = None
     add_gold: bool = False
     augmenter: Augmenter | None = None
-
-
-@dataclass(frozen=True)
-class CoherenceConfig:
-    sti: bool = True
-    tc_ee: bool = True
-    tc_ce: bool = True
-    heads: PositiveInt = 5
-    hidden: PositiveInt = 100
-
-
-@dataclass(frozen=True)
-class ModelConfig:
-    encoder: Encoder
-    aggregator: Aggregator
-    topics: TopicEncoder | None = None
-    coherence: CoherenceConfig = CoherenceConfig()
-    max_evidence: PositiveInt | None = None
-    join_evidence: bool = False
-    verdict_weight: NonNegativeFloat = 1.0
-    evidence_weight: NonNegativeFloat = 0.3
-    evidence_loss: Literal["cross-entropy", "hinge"] = "cross-entropy"
 
 
 @dataclass(frozen=True)

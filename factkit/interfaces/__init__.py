@@ -1,1 +1,1 @@
-"""The six kinds of component. Each is a registry."""
+"""The kinds of component. Each is a registry."""

@@ -1,12 +1,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from factkit.data import Evidence, Example, Prediction, Task
 from factkit.errors import FactkitError
+from factkit.files import UTF8, encoding_option
+from factkit.interfaces.parser import Parsers
 from factkit.metrics import evidence_metrics, label_metrics
 from factkit.registry import REGISTRIES, Component
+
+
+class _ParsedSuffixes:
+    """Those of the installed parsers, looked up when asked for."""
+
+    def __get__(self, instance: object, owner: type) -> tuple[str, ...]:
+        return Parsers().suffixes
 
 
 class Reader(Component, ABC):
@@ -14,7 +23,7 @@ class Reader(Component, ABC):
 
     registry = REGISTRIES["reader"]
     task: Task = Task()
-    corpus_suffixes: ClassVar[tuple[str, ...]] = ()
+    corpus_suffixes: ClassVar[tuple[str, ...]] = cast(Any, _ParsedSuffixes())
     """Endings of the files that `read_corpus` is given when the corpus is a folder."""
 
     @abstractmethod
@@ -30,8 +39,12 @@ class Reader(Component, ABC):
         return iter(())
 
     def read_corpus(self, path: Path) -> Iterator[Evidence]:
-        """The sentences of one corpus file, document by document, with ids `<document>:<number>`."""
-        raise FactkitError(f"{type(self).__name__} reads no corpus")
+        """The sentences of one corpus file, document by document, with ids `<document>:<number>`.
+
+        Override it only for a corpus in a data set's own format: the parsers read users' documents.
+        """
+        with encoding_option("--encoding cp1252, or in a config the reader's option 'encoding'"):
+            yield from Parsers(encoding=getattr(self, "encoding", UTF8)).units(path)
 
     def metrics(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
         """Figures for predictions that stand in the order of their examples."""

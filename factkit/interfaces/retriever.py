@@ -1,11 +1,15 @@
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from factkit.cache import code_digest, digest
 from factkit.data import Hit, Query
-from factkit.index import Index
+from factkit.files.cache import code_digest, digest
 from factkit.registry import REGISTRIES, Component
+
+if TYPE_CHECKING:
+    from factkit.index import Index
 
 
 class Retriever(Component, ABC):
@@ -46,6 +50,6 @@ class Retriever(Component, ABC):
             part.to(device)
         return self
 
-    def _parts(self) -> list["Retriever"]:
+    def _parts(self) -> list[Retriever]:
         values = (value if isinstance(value, list) else [value] for value in vars(self).values())
         return [item for items in values for item in items if isinstance(item, Retriever)]

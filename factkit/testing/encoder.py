@@ -7,7 +7,7 @@ from accelerate.utils import set_seed
 
 from factkit.data import Query, Row, Task
 from factkit.interfaces.encoder import Encoder, Encoding
-from factkit.model import rows_of
+from factkit.modeling.model import rows_of
 from factkit.testing import samples
 from factkit.testing.common import Spec, calling, circumstance, create, require, saved_and_moved
 from factkit.testing.tensors import close, copy_weights, require_gradients, require_tensor

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from factkit.data import Evidence, Example, Hit, Query
 from factkit.index import Index
-from factkit.indexing import build_index
+from factkit.index.building import build_index
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
 from factkit.testing import samples

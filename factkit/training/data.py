@@ -8,11 +8,11 @@ from typing import Any
 
 from factkit.config.schema import Config, monitor_problems
 from factkit.data import Example
-from factkit.downloads import fetch
 from factkit.errors import ConfigError
+from factkit.files.downloads import fetch
+from factkit.inference.retrieval import EvidenceFinder
+from factkit.inference.splits import read_split
 from factkit.progress import track
-from factkit.retrieval import EvidenceFinder
-from factkit.splits import read_split
 
 log = logging.getLogger(__name__)
 

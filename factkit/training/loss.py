@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
 from torch.nn.utils.rnn import pad_sequence
 
 from factkit.data import Example, nfc
-from factkit.model import Model, Output, Prepared
+from factkit.modeling.model import Model, Output, Prepared
 
 _UNKNOWN = -1.0
 

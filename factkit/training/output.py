@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from factkit.cache import sole_writer
 from factkit.config.overrides import differences
 from factkit.config.schema import with_defaults
-from factkit.disk import opened_folder
 from factkit.errors import FactkitError
 from factkit.files import writing
-from factkit.run_folder import RunFolder
+from factkit.files.cache import sole_writer
+from factkit.files.disk import opened_folder
+from factkit.inference.run_folder import RunFolder
 
 Action = Literal["start", "resume"]
 

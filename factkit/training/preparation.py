@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from accelerate.utils import set_seed
 
-from factkit.cache import Store, cache_folder, code_digest, digest, sole_writer
 from factkit.config.schema import Config
 from factkit.data import Example, texts_of
-from factkit.disk import changed_files, checksums, remove
 from factkit.errors import FactkitError
 from factkit.files import read_json, replacing, write_json
+from factkit.files.cache import Store, cache_folder, code_digest, digest, sole_writer
+from factkit.files.disk import changed_files, checksums, remove
 from factkit.interfaces.topic_encoder import TopicEncoder
-from factkit.model import InferTopics, Model, Prepared, rows_of
+from factkit.modeling.model import InferTopics, Model, Prepared, rows_of
 from factkit.progress import batched, track
 from factkit.training.data import Split
 

@@ -15,8 +15,8 @@ from accelerate.utils import (
 )
 
 from factkit.config.schema import TrainerConfig
-from factkit.devices import choose_device
 from factkit.errors import FactkitError, require_extra, suggest
+from factkit.modeling.devices import choose_device
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -16,11 +16,11 @@ from factkit.config.schema import Config, ConfigSource, read_config
 from factkit.data import Example, Prediction
 from factkit.errors import FactkitError
 from factkit.files import WriteError
-from factkit.model import Model, Prepared
-from factkit.prediction import predict_prepared, windows
+from factkit.inference.run import Run, load
+from factkit.inference.run_folder import RunFolder
+from factkit.modeling.model import Model, Prepared
+from factkit.modeling.prediction import predict_prepared, windows
 from factkit.progress import track
-from factkit.run import Run, load
-from factkit.run_folder import RunFolder
 from factkit.training.calibration import fit_temperature, with_temperature
 from factkit.training.data import Split, class_weights, load_splits
 from factkit.training.loss import target_of

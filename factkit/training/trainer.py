@@ -19,7 +19,7 @@ from torch import Tensor
 from factkit.config.schema import TrainerConfig
 from factkit.errors import FactkitError
 from factkit.metrics import by_dotted_name
-from factkit.model import Model, Prepared
+from factkit.modeling.model import Model, Prepared
 from factkit.progress import batched, track
 from factkit.training.loss import Objective, Target
 from factkit.training.processes import once

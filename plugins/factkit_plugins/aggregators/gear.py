@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from factkit import Aggregator, Encoding
-from factkit.masking import masked_softmax
+from factkit.modeling.masking import masked_softmax
 from factkit_plugins.aggregators.pooling import Pooling, pool_max, pool_mean
 
 

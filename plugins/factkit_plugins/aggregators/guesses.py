@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from factkit import Aggregation, Aggregator, Encoding
-from factkit.masking import masked_mean
+from factkit.modeling.masking import masked_mean
 
 
 @Aggregator.register("majority")

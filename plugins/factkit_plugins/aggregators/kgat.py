@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
 from factkit import Aggregation, Aggregator, Encoding, Tokens
-from factkit.masking import masked_mean, masked_softmax
+from factkit.modeling.masking import masked_mean, masked_softmax
 from factkit_plugins.aggregators.gear import PerceptronAttention
 from factkit_plugins.aggregators.pair import mix_verdicts
 

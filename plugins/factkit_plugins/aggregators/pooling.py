@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from factkit import Aggregation, Aggregator, Encoding
-from factkit.masking import masked_mean, masked_softmax
+from factkit.modeling.masking import masked_mean, masked_softmax
 
 
 class Pooling(Aggregator):

@@ -15,6 +15,7 @@ from factkit import FactkitError
 from factkit_plugins.encoders.deberta import use_lean_attention
 from factkit_plugins.encoders.first_token import finish_first_token_only
 from factkit_plugins.encoders.loading import load_pretrained, load_saved
+from factkit_plugins.encoders.onednn import use_onednn
 from factkit_plugins.encoders.pair_tokenizer import Pair, PairTokenizer
 
 # Small batches of like length stay in a CPU's cache; a GPU needs large ones to stay busy.
@@ -27,6 +28,7 @@ class Checkpoint(nn.Module):
     def __init__(self, model: Any, tokenizer: Any, max_length: int) -> None:
         super().__init__()
         use_lean_attention(model)
+        use_onednn(model)
         self.model = model.eval()
         self.tokenizer = tokenizer
         # RoBERTa spends two positions on padding.

@@ -6,7 +6,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from factkit import Encoder, Encoding, Row, Task
-from factkit.masking import by_row, masked_mean
+from factkit.modeling.masking import by_row, masked_mean
 from factkit_plugins.encoders.checkpoint import Checkpoint
 from factkit_plugins.encoders.nli_head import label_mapping
 from factkit_plugins.encoders.pair_encoder import PairEncoder

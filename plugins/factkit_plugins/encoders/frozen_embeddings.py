@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from factkit import Encoder, Encoding, Row
 from factkit.data import texts_of
-from factkit.masking import by_row, masked_mean
+from factkit.modeling.masking import by_row, masked_mean
 from factkit.progress import track
 from factkit_plugins.encoders.checkpoint import Checkpoint
 from factkit_plugins.encoders.pair_tokenizer import sides

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from factkit.cache import Store, code_digest, digest
+from factkit.files.cache import Store, code_digest, digest
 from factkit_plugins.encoders.checkpoint import Checkpoint
 from factkit_plugins.encoders.pair_tokenizer import Pair
 

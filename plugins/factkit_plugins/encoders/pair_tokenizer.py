@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from factkit import Row
-from factkit.cache import Store, code_digest, digest
+from factkit.files.cache import Store, code_digest, digest
 
 
 @dataclass(frozen=True, slots=True)

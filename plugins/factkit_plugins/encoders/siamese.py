@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from factkit import Encoder, Encoding, FactkitError, Row
 from factkit.data import nfc
 from factkit.files import read_json, write_json
-from factkit.masking import by_row, masked_mean
+from factkit.modeling.masking import by_row, masked_mean
 from factkit_plugins.encoders.implication import Generation, Implication
 from factkit_plugins.encoders.towers import AttentionPool, Cell, Tower
 from factkit_plugins.encoders.word_vectors import installed_vectors, read_vectors

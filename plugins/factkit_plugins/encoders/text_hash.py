@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from factkit import Encoder, Encoding, Row
-from factkit.cache import digest
-from factkit.masking import by_row, masked_mean
+from factkit.files.cache import digest
+from factkit.modeling.masking import by_row, masked_mean
 
 
 @Encoder.register("text-hash")

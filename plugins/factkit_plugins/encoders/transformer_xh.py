@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from factkit import Encoder, Encoding, FactkitError, Row, Task, Tokens
-from factkit.masking import by_row, masked_mean, masked_softmax
+from factkit.modeling.masking import by_row, masked_mean, masked_softmax
 from factkit_plugins.encoders.checkpoint import Checkpoint, in_order
 from factkit_plugins.encoders.lower_layers import FrozenLayerCache, LayerCall, run_up_to
 from factkit_plugins.encoders.nli_head import label_mapping, last_linear, pool

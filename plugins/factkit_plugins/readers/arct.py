@@ -6,9 +6,9 @@ from typing import Literal
 
 from factkit import Evidence, Example, FactkitError, Prediction, Reader, Task
 from factkit.data import nfc
-from factkit.downloads import Location, fetch
 from factkit.files import UTF8, located
-from factkit.tables import Table, heading_key
+from factkit.files.downloads import Location, fetch
+from factkit.files.tables import Table, heading_key
 from factkit_plugins.readers.base import Placed, TextReader
 
 _LABEL = "correctLabelW0orW1"

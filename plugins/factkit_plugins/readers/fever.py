@@ -8,8 +8,8 @@ from pydantic import PositiveInt
 from factkit import NOT_ENOUGH_INFO, Evidence, Example, FactkitError, Prediction, Reader
 from factkit.data import cite
 from factkit.files import UTF8, located, parse_records
+from factkit.files.native import as_id, as_list, as_text, claim_of, fold_keys, id_of, label_of
 from factkit.metrics import SCORED_SENTENCES, evidence_metrics, label_metrics
-from factkit.native import as_id, as_list, as_text, claim_of, fold_keys, id_of, label_of
 from factkit_plugins.readers.base import Placed, TextReader, corpus_encoding_option
 from factkit_plugins.readers.wikipedia import read_dump, sentence_id, title_of, unescape
 

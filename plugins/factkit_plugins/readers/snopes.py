@@ -19,9 +19,9 @@ from factkit import (
     Task,
 )
 from factkit.files import TABLE_SUFFIXES, UTF8, located, parse_records, read_json, suffix_of
+from factkit.files.native import as_id, as_list, as_text, claim_of, fold_keys, id_of
+from factkit.files.tables import Table
 from factkit.metrics import harmonic_mean
-from factkit.native import as_id, as_list, as_text, claim_of, fold_keys, id_of
-from factkit.tables import Table
 from factkit_plugins.readers.base import Placed, TextReader, corpus_encoding_option
 from factkit_plugins.readers.wikipedia import sentence_id, unescape
 

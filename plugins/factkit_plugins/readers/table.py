@@ -12,10 +12,9 @@ from typing import Literal
 from factkit import VERDICTS, Evidence, Example, FactkitError, Reader, Task
 from factkit.data import nfc
 from factkit.files import UTF8, located
-from factkit.native import as_text, claim_of
-from factkit.tables import Table, heading_key
-from factkit_plugins.readers.base import Placed, TextReader, corpus_encoding_option, task_of
-from factkit_plugins.readers.documents import SUFFIXES, read_sentences
+from factkit.files.native import as_text, claim_of
+from factkit.files.tables import Table, heading_key
+from factkit_plugins.readers.base import Placed, TextReader, task_of
 
 log = logging.getLogger(__name__)
 
@@ -62,8 +61,6 @@ class CsvReader(TextReader):
         encoding: Of the files, such as `cp1252` or `utf-16`.
     """
 
-    corpus_suffixes = SUFFIXES
-
     def __init__(
         self,
         labels: tuple[str, ...] = VERDICTS,
@@ -103,10 +100,6 @@ class CsvReader(TextReader):
 
     def read_labelled(self, path: Path) -> Iterator[Example]:
         return (example for _, example in self._examples(path, needs_labels=True))
-
-    def read_corpus(self, path: Path) -> Iterator[Evidence]:
-        with corpus_encoding_option():
-            yield from read_sentences(path, self.encoding)
 
     def _column(self, key: str) -> str | None:
         if key in self.headings["claim"]:

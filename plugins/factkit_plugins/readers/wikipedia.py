@@ -10,7 +10,7 @@ from typing import Any
 from factkit import Evidence, FactkitError
 from factkit.data import nfc
 from factkit.files import UTF8, check_unpacked, decode_lines, located, parse_records, read_records
-from factkit.native import as_id, as_text
+from factkit.files.native import as_id, as_text
 
 _ESCAPES = {
     "-LRB-": "(",

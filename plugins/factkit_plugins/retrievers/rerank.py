@@ -7,8 +7,8 @@ from pydantic import PositiveFloat, PositiveInt
 
 import factkit
 from factkit import Example, FactkitError, Hit, Index, Query, Retriever
-from factkit.cache import digest
-from factkit.downloads import NameOrPath
+from factkit.files.cache import digest
+from factkit.files.downloads import NameOrPath
 from factkit.index import title_name
 from factkit_plugins.retrievers.mentions import mentioned_names
 
@@ -74,7 +74,7 @@ class Rerank(Retriever):
 def _checkpoint_scorer(name: str, device: str) -> Scorer:
     import torch
 
-    from factkit.devices import choose_device
+    from factkit.modeling.devices import choose_device
     from factkit_plugins.encoders.checkpoint import Checkpoint
 
     checkpoint = Checkpoint.pretrained(name, 256, classifier=True, must_be_trained=True).to(

@@ -1,0 +1,32 @@
+"""The section `model` of a config. docs/configs.md explains each key."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import NonNegativeFloat, PositiveInt
+
+from factkit.interfaces.aggregator import Aggregator
+from factkit.interfaces.encoder import Encoder
+from factkit.interfaces.topic_encoder import TopicEncoder
+
+
+@dataclass(frozen=True)
+class CoherenceConfig:
+    sti: bool = True
+    tc_ee: bool = True
+    tc_ce: bool = True
+    heads: PositiveInt = 5
+    hidden: PositiveInt = 100
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    encoder: Encoder
+    aggregator: Aggregator
+    topics: TopicEncoder | None = None
+    coherence: CoherenceConfig = CoherenceConfig()
+    max_evidence: PositiveInt | None = None
+    join_evidence: bool = False
+    verdict_weight: NonNegativeFloat = 1.0
+    evidence_weight: NonNegativeFloat = 0.3
+    evidence_loss: Literal["cross-entropy", "hinge"] = "cross-entropy"

@@ -1,0 +1,53 @@
+"""Verdicts in a terminal. Words carry the meaning, and colour only repeats it."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from factkit.data import REFUTES, SUPPORTS, Citation
+from factkit.display import wording
+from factkit.display.terminal import inert, print_wrapped
+from factkit.inference.verdict import Verdict
+
+_COLOURS: dict[str | None, str] = {SUPPORTS: "green", REFUTES: "red"}
+_EVIDENCE_INDENT = len("  supports  ")
+
+
+def print_verdicts(verdicts: Sequence[Verdict], console: Console | None = None) -> None:
+    """Print each verdict with its evidence, and after several a line of totals."""
+    console = console or Console()
+    several = len(verdicts) > 1
+    for verdict in verdicts:
+        _print_verdict(console, verdict, show_id=several)
+        if several:
+            console.line()
+    if len(verdicts) != 1:
+        print_wrapped(console, Text(wording.summary(verdicts), "bold"))
+
+
+def _print_verdict(console: Console, verdict: Verdict, show_id: bool) -> None:
+    label = verdict["label"]
+    heading = Text.assemble(
+        (label, f"bold {_COLOURS.get(label, 'yellow')}"),
+        "  ",
+        (f"[{inert(verdict['id'])}] " if show_id else "", "dim"),
+        (inert(verdict["claim"]), "bold"),
+    )
+    print_wrapped(console, heading, hanging=len(label) + 2)
+    chances = (f"{name.lower()} {wording.percent(p)}" for name, p in verdict["probabilities"].items())
+    print_wrapped(console, Text("  " + ", ".join(chances), "dim"), hanging=2)
+    for warning in wording.warnings(verdict):
+        print_wrapped(console, Text(f"  ! {warning}", "bold yellow"), hanging=4)
+    for citation in verdict["evidence"]:
+        _print_citation(console, citation)
+    if not verdict["evidence"]:
+        print_wrapped(console, Text("  Nothing relevant was found in the documents."), hanging=2)
+
+
+def _print_citation(console: Console, citation: Citation) -> None:
+    stance = f"  {wording.stance(citation)}".ljust(_EVIDENCE_INDENT)
+    sentence = Text.assemble((stance, _COLOURS.get(citation["stance"], "yellow")), inert(citation["text"]))
+    print_wrapped(console, sentence, hanging=_EVIDENCE_INDENT)
+    place = wording.place(citation) + (f" ({citation['title']})" if citation["title"] else "")
+    print_wrapped(console, Text(" " * _EVIDENCE_INDENT + inert(place), "dim"), hanging=_EVIDENCE_INDENT)

@@ -1,0 +1,1 @@
+"""Sweeps, audits and reports."""

@@ -1,0 +1,100 @@
+"""Training each variant with each seed."""
+
+import gc
+import logging
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from accelerate import PartialState
+
+from factkit.config.overrides import Overrides
+from factkit.config.schema import ConfigSource, known_metrics, read_config
+from factkit.errors import ConfigError, FactkitError, suggest
+from factkit.experiments.sweeps.plan import Plan, Variant, read_plan
+from factkit.experiments.sweeps.summary import summarise
+from factkit.experiments.sweeps.tables import FORMATS
+from factkit.files import replacing
+from factkit.inference.run_folder import RunFolder
+from factkit.training.output import config_changes
+from factkit.training.train import train_into
+
+log = logging.getLogger(__name__)
+
+
+def sweep(
+    config: ConfigSource,
+    output: str | Path | None = None,
+    *,
+    overrides: Overrides = (),
+    variables: Mapping[str, str] | None = None,
+    seeds: Sequence[int] | None = None,
+    metrics: Sequence[str] | None = None,
+    split: str | None = None,
+    reference: str | None = None,
+    train: bool = True,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Train the unfinished runs, and compare the variants. Failed runs are listed under `failures`."""
+    plan = read_plan(
+        config,
+        overrides,
+        variables,
+        output=output and str(output),
+        seeds=list(seeds) if seeds else None,
+        metrics=list(metrics) if metrics else None,
+        split=split,
+        reference=reference,
+    )
+    finished: dict[str, list[int]] = {variant.name: [] for variant in plan.variants}
+    failures = []
+    _require_reportable(plan)
+    # Seed by seed, so that a sweep that is stopped early still has every row.
+    runs = list(product(plan.seeds, plan.variants))
+    for number, (seed, variant) in enumerate(runs, 1):
+        try:
+            if _bring_to_end(plan, variant, seed, train, overwrite, f"{number}/{len(runs)}"):
+                finished[variant.name].append(seed)
+        except Exception as error:  # A plugin's bug, too, ends only its own run.
+            is_expected = isinstance(error, FactkitError | OSError)
+            cause = str(error) if is_expected else f"{type(error).__name__}: {error}"
+            log.error("%s, seed %d failed: %s", variant.name, seed, cause, exc_info=not is_expected)
+            failures.append({"variant": variant.name, "seed": seed, "error": cause})
+    summary = summarise(plan, finished, failures)
+    if any(finished.values()) and PartialState().is_main_process:
+        name = "results" if isinstance(config, Mapping) else Path(config).stem
+        for suffix, render in FORMATS.values():
+            with replacing(plan.output / f"{name}{suffix}") as partial:
+                partial.write_text(render(summary), encoding="utf-8", newline="")
+    return summary
+
+
+def _require_reportable(plan: Plan) -> None:
+    """Better now than after hours of training. A broken variant fails alone, unless it is the reference."""
+    config, _ = read_config(next(item for item in plan.variants if item.name == plan.reference).config)
+    known = known_metrics(config)
+    problems = [
+        f"metrics: unknown '{name}'; {suggest(name, known)}" for name in plan.metrics if name not in known
+    ]
+    if getattr(config.data, plan.split) is None:
+        problems.append(f"split: the config has no data.{plan.split}")
+    if problems:
+        raise ConfigError(problems)
+
+
+def _bring_to_end(plan: Plan, variant: Variant, seed: int, train: bool, overwrite: bool, number: str) -> bool:
+    config, filled = read_config(variant.config, {"seed": seed})
+    folder = RunFolder(plan.run_path(variant, seed))
+    if folder.is_finished and not (overwrite and train):
+        if changes := config_changes(folder, filled):
+            raise FactkitError(
+                f"{folder.path} was trained with another {', '.join(changes)}; "
+                "delete it, choose another folder with -o, or pass --overwrite"
+            )
+        return True
+    if train:
+        log.info("Run %s: %s, seed %d", number, variant.name, seed)
+        gc.collect()  # The last run's model has reference cycles.
+        train_into(folder, config, filled, resume=not overwrite, overwrite=overwrite)
+    return train

@@ -1,0 +1,1 @@
+"""From rows of claim and evidence to predictions."""

@@ -1,0 +1,124 @@
+"""The assembly of encoder, topics and aggregator. Only this knows classification from multiple choice."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from factkit.config.model import ModelConfig
+from factkit.data import Evidence, Query, Row, Task, texts_of
+from factkit.errors import FactkitError
+from factkit.interfaces.aggregator import Aggregation
+from factkit.interfaces.encoder import Encoding
+from factkit.modeling.coherence import Coherence
+
+
+@dataclass(frozen=True, slots=True)
+class PreparedRow:
+    encoder_input: Any
+    topics: np.ndarray | None  # [1 + N, K]: the claim, then each node
+
+
+Prepared = list[PreparedRow]
+"""One example: a single row, or a row for each choice."""
+InferTopics = Callable[[Sequence[str]], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Output:
+    scores: Tensor  # [B, labels]
+    evidence_logits: Tensor  # [R, N]
+    encoding: Encoding
+    aggregation: Aggregation
+    topical_weights: Tensor | None = None  # [R, N]
+
+
+def rows_of(
+    query: Query, task: Task, join_evidence: bool = False, max_evidence: int | None = None
+) -> list[Row]:
+    expected = len(task.labels) if task.multiple_choice else 0
+    if len(query.choices) != expected:
+        raise FactkitError(
+            f"the model takes {expected} choices, but {query.claim!r:.60} has {len(query.choices)}"
+        )
+    evidence = query.evidence[:max_evidence] or (Evidence(""),)
+    if join_evidence:
+        runs = groupby(evidence, lambda item: item.title)
+        passages = (Evidence(" ".join(item.text for item in run), title).passage for title, run in runs)
+        evidence = (Evidence(" ".join(passages)),)
+    return [Row(query.claim, evidence, choice) for choice in query.choices or [None]]
+
+
+class Model(nn.Module):
+    """Build it once the encoder and topic encoder are fitted or loaded, since it reads their widths."""
+
+    temperature: Tensor
+    knows_relevance: Tensor
+
+    def __init__(self, config: ModelConfig, task: Task) -> None:
+        super().__init__()
+        self.config = config
+        self.task = task
+        self.encoder = config.encoder
+        self.topics = config.topics
+        self.coherence = None
+        if self.topics is not None:
+            topic_words = torch.tensor(self.topics.topic_words(), dtype=torch.float32)
+            self.coherence = Coherence(self.encoder.width, topic_words, config.coherence)
+        self.aggregator = config.aggregator
+        self.aggregator.build((self.coherence or self.encoder).width, task.outputs)
+        if self.aggregator.reads_tokens:
+            self.encoder.give_tokens()
+        self.evidence_head = nn.Linear(self.encoder.width, 1)
+        self.register_buffer("temperature", torch.tensor(1.0))
+        self.register_buffer("knows_relevance", torch.tensor(False))
+
+    def start_from_pretrained_head(self) -> bool:
+        """The coherence layer rescales the nodes, so a pretrained classifier fits only without topics."""
+        head = self.encoder.pretrained_head(self.task)
+        return head is not None and self.coherence is None and self.aggregator.start_from(*head)
+
+    def prepare(self, queries: Sequence[Query], infer_topics: InferTopics | None = None) -> list[Prepared]:
+        """Tokenise and infer topics. `infer_topics` stands in for the topic encoder, as a cache does."""
+        grouped = [
+            rows_of(query, self.task, self.config.join_evidence, self.config.max_evidence)
+            for query in queries
+        ]
+        rows = [row for group in grouped for row in group]
+        topics: list[np.ndarray | None] = [None] * len(rows)
+        if self.topics is not None:
+            texts = texts_of(rows)
+            inferred = (infer_topics or self.topics.transform)(texts).astype(np.float32)
+            mixtures = dict(zip(texts, inferred, strict=True))
+            topics = [np.stack([mixtures[text] for text in (row.claim, *row.premises)]) for row in rows]
+        prepared = (PreparedRow(*pair) for pair in zip(self.encoder.prepare(rows), topics, strict=True))
+        return [[next(prepared) for _ in group] for group in grouped]
+
+    def forward(self, batch: Sequence[Prepared]) -> Output:
+        rows = [row for example in batch for row in example]
+        encoding = self.encoder([row.encoder_input for row in rows])
+        capsules = encoding
+        if self.coherence is not None:
+            t = pad_sequence([torch.as_tensor(row.topics) for row in rows], batch_first=True).to(
+                encoding.mask.device
+            )
+            capsules = self.coherence(encoding, t[:, 0], t[:, 1:])
+        aggregation = self.aggregator(capsules)
+        return Output(
+            scores=aggregation.scores.reshape(len(batch), -1).float(),
+            evidence_logits=self.evidence_head(encoding.nodes).squeeze(-1).float(),
+            encoding=encoding,
+            aggregation=aggregation,
+            topical_weights=capsules.topical_weights,
+        )
+
+    def probabilities(self, output: Output) -> Tensor:
+        """[B, labels], calibrated by the temperature."""
+        return (
+            self.aggregator.probabilities(output.scores).clamp_min(1e-30).log() / self.temperature
+        ).softmax(-1)

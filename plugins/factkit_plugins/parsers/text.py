@@ -1,0 +1,187 @@
+"""Plain text, whose headings, lists and tables show only in its layout."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from factkit_plugins.parsers.layout import Block, Layout, one_line
+from factkit_plugins.parsers.lines import (
+    MARKER,
+    STOP,
+    Line,
+    blanked,
+    paragraphs,
+    unix_view,
+    unwrapped,
+)
+
+_RULE = re.compile(r"[-=~^*_#+|:─═ ]{3,}")
+_BOX = re.compile(r"^[ \t]*\*(?=.*[ \t]\*[ \t]*$)|(?<=[ \t])\*[ \t]*$", re.MULTILINE)
+_GAP = re.compile(r"(?<=[^\s.:!?]) {2,}(?=\S)")
+_HASHES = re.compile(r"(#{1,6}) +(?=\S)")
+_SECTION_NUMBER = re.compile(
+    r"(?:(?i:section|article|chapter|part|appendix) [\dA-Z]+[\d.]*[:.]?(?: [-–—])?"
+    r"|\d{1,2}(?:\.\d+)*\.?|[IVX]+\.|[A-Z](?:\.\d+)+)(?:\s+(?=[A-Z\"“])|$)"
+)
+_RUN_IN_HEADING = re.compile(  # "6. Trademarks. This License does not ..."
+    r"(\d{1,2}(?:\.\d+)*\. +(?:(?:[A-Z][a-zA-Z-]+|of|and|or|for) ){0,5}[A-Z][a-zA-Z-]{4,})\.\s+(?=[A-Z])"
+)
+_RST_CODE = re.compile(
+    r"^(?P<indent> *)(?:\.\. +(?:code|code-block|sourcecode|image|toctree|raw)::.*|(?!\.\. )\S.*:: *)"
+    r"(?P<body>(?:\n(?:(?P=indent) +\S.*| *$))+)",
+    re.MULTILINE,
+)
+_RST_MARKUP = re.compile(r"^ *\.\. +(?:[_|].*|(?:note|warning|important|tip|caution)::|[\w:-]+::.*)", re.M)
+_HEADING_WORDS = 10
+_CENTRED = 10
+_GUESSED_LEVEL = 9
+
+
+def parse_text(text: str) -> Layout:
+    masked = _BOX.sub(blanked, unix_view(text))
+    return Layout(text, text_blocks(masked), masked=masked)
+
+
+def parse_rst(text: str) -> Layout:
+    masked = _RST_CODE.sub(
+        lambda code: code[0].removesuffix(code["body"]) + re.sub(".", " ", code["body"]), unix_view(text)
+    )
+    masked = _RST_MARKUP.sub(blanked, masked)
+    return Layout(text, text_blocks(masked), masked=masked)
+
+
+def is_prose(text: str) -> bool:
+    """Whether preformatted text holds sentences, where one would expect code."""
+    if not re.search(r"[^\W\d]{2} \w+[.!?](\s|$)", text):
+        return False
+    return len(re.findall(r"[{}=<>;$#_\\]|\w\(", text)) < len(text.split()) / 10
+
+
+def text_blocks(text: str, start: int = 0, end: int | None = None, width: int | None = None) -> list[Block]:
+    """`width` is the length of a full line, if the paragraphs are too ill marked to show it."""
+    blocks: list[Block] = []
+    underlines: list[str] = []
+    item_indents: list[int] = []
+    for paragraph in paragraphs(text, start, len(text) if end is None else end):
+        for part in _parts(paragraph, underlines, width):
+            if isinstance(part, Block):
+                blocks.append(part)
+                item_indents = []
+            elif _is_heading(part, stands_alone=len(part) == len(paragraph) or width is not None):
+                is_title = not blocks and not underlines and part[0].indent >= _CENTRED
+                blocks.append(
+                    Block(part[0].start, part[-1].end, 1 if is_title else _guessed_level(part[0].text))
+                )
+                item_indents = []
+            elif run_in := _RUN_IN_HEADING.match(text, part[0].start, part[-1].end):
+                blocks += [Block(*run_in.span(1), _GUESSED_LEVEL), Block(run_in.end(), part[-1].end)]
+                item_indents = []
+            else:
+                marker = MARKER.match(part[0].text)
+                item_indents = [indent for indent in item_indents if indent < part[0].indent]
+                item_indents += [part[0].indent] if marker else []
+                first = part[0].start + (marker.end() if marker else 0)
+                blocks.append(Block(first, part[-1].end, depth=len(item_indents)))
+    return list(_without_false_headings(text, blocks))
+
+
+def _parts(paragraph: list[Line], underlines: list[str], width: int | None) -> Iterator[Block | list[Line]]:
+    """Marked headings and table rows as blocks, and the rest as runs of wrapped lines."""
+    while heading := _marked_heading(paragraph, underlines):
+        block, paragraph = heading
+        yield block
+    lines = [line for line in paragraph if not _RULE.fullmatch(line.text)]
+    pairs = [False, *map(_are_rows, lines, lines[1:]), False]
+    for is_table, run in groupby(enumerate(lines), key=lambda item: pairs[item[0]] or pairs[item[0] + 1]):
+        members = [line for _, line in run]
+        yield from _rows(members) if is_table else unwrapped(members, width)
+
+
+def _marked_heading(lines: list[Line], underlines: list[str]) -> tuple[Block, list[Line]] | None:
+    """A heading that opens these lines, and the lines after it. Underlines rank in order of first use."""
+    if len(lines) == 1 and (hashes := _HASHES.match(lines[0].text)):
+        return Block(lines[0].start + hashes.end(), lines[0].end, len(hashes[1])), []
+    overline = int(len(lines) > 2 and bool(_RULE.fullmatch(lines[0].text)))
+    if len(lines) < 2:
+        return None
+    line, rule = lines[overline : overline + 2]
+    if not _RULE.fullmatch(rule.text) or len(set(rule.text)) > 1 or _RULE.fullmatch(line.text):
+        return None
+    if len(lines) > overline + 2 and _are_rows(line, lines[overline + 2]):
+        return None
+    if (style := rule.text[0] * (1 + overline)) not in underlines:
+        underlines.append(style)
+    return Block(line.start, line.end, underlines.index(style) + 1), lines[overline + 2 :]
+
+
+def _are_rows(upper: Line, lower: Line) -> bool:
+    if any(MARKER.match(line.text) for line in (upper, lower)):
+        return False
+    if any(mark in upper.text and mark in lower.text for mark in ("\t", " | ")):
+        return True
+    gaps = {upper.indent + gap.end(): len(gap[0]) for gap in _GAP.finditer(upper.text)}
+    # Justified prose lines up two spaces by chance, but seldom more.
+    return any(
+        (above := gaps.get(lower.indent + gap.end())) and max(above, len(gap[0])) > 2
+        for gap in _GAP.finditer(lower.text)
+    )
+
+
+def _rows(lines: list[Line]) -> Iterator[Block]:
+    names = [one_line(name) for name in re.split(r"\t|\|| {2,}", lines[0].text) if name.strip()]
+    has_header = all(name[0].isupper() and len(name.split()) <= 3 for name in names)
+    columns = " | ".join(names) if has_header and not re.search(r"\d", lines[0].text) else ""
+    for line in lines:
+        # The layout cannot prove that the first row is a header, so it stays a unit.
+        yield Block(line.start, line.end, depth=1, is_row=True, columns="" if line is lines[0] else columns)
+
+
+def _is_heading(lines: Sequence[Line], stands_alone: bool) -> bool:
+    text = lines[0].text
+    number = _SECTION_NUMBER.match(text)
+    name = text[number.end() :] if number else text
+    words = name.split()
+    if len(lines) > 1 or len(words) > _HEADING_WORDS or re.search(r"[,;=]$|[.:] |[=@(){}]", name):
+        return False
+    if not words:
+        return text[0].isalpha()
+    is_capitalised = name[0].isupper() and all(word[0].isupper() for word in words if len(word) > 4)
+    if number:
+        is_subsection = "." in number[0].strip(". ")
+        return is_capitalised or (not name.endswith((".", ":")) and (len(words) <= 3 or is_subsection))
+    if STOP.search(name) or not re.search(r"[^\W\d]{3}", name) or MARKER.match(name):
+        return False
+    is_label = is_capitalised and len(words) <= 5 and not re.search(r"\d", name)
+    return name.isupper() or lines[0].indent >= _CENTRED * 2 or (stands_alone and is_label)
+
+
+def _guessed_level(heading: str) -> int:
+    number = _SECTION_NUMBER.match(heading)
+    return _GUESSED_LEVEL + (number[0].strip(". ").count(".") if number else 0)
+
+
+def _without_false_headings(text: str, blocks: list[Block]) -> Iterator[Block]:
+    """Numbered lines with nothing between them are a list. Under "2.1", a true heading has a number too."""
+
+    def number(i: int) -> re.Match[str] | None:
+        if not 0 <= i < len(blocks):
+            return None
+        line_start = text.rfind("\n", 0, blocks[i].start) + 1
+        return re.match(r"\s*\d+[.)]\s+", text[line_start : blocks[i].end])
+
+    in_subsection = False
+    for i, block in enumerate(blocks):
+        is_guess = block.heading == _GUESSED_LEVEL
+        if (
+            is_guess
+            and not text.startswith(".", block.end)
+            and (own := number(i))
+            and (number(i - 1) or number(i + 1))
+        ):
+            yield replace(block, start=block.start + len(own[0].lstrip()), heading=0, depth=1)
+        elif is_guess and in_subsection and not _SECTION_NUMBER.match(text[block.start : block.end]):
+            yield replace(block, heading=0)
+        else:
+            in_subsection = block.heading > _GUESSED_LEVEL if block.heading else in_subsection
+            yield block

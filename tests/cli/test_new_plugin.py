@@ -1,0 +1,179 @@
+"""`factkit new-plugin`, and the plugin that docs/plugins.md builds."""
+
+import json
+import re
+import runpy
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import EntryPoint
+from inspect import signature
+from pathlib import Path
+
+import catalogue
+import pytest
+from support import write_jsonl
+
+import factkit
+from factkit import registry
+from factkit.registry import KINDS
+
+DOCS = Path(__file__).parents[2] / "docs" / "plugins.md"
+
+
+class Site:
+    """A temporary place for packages, which gets what pip would write there."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def install(self, source):
+        settings = tomllib.loads((source / "pyproject.toml").read_text(encoding="utf-8"))
+        project = settings["project"]
+        for module in settings["tool"]["setuptools"]["py-modules"]:
+            (self.folder / f"{module}.py").write_bytes((source / f"{module}.py").read_bytes())
+        (info := self.folder / f"{project['name'].replace('-', '_')}-{project['version']}.dist-info").mkdir()
+        (info / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
+        [(group, points)] = project["entry-points"].items()
+        lines = (f"{name} = {target}\n" for name, target in points.items())
+        (info / "entry_points.txt").write_text(f"[{group}]\n{''.join(lines)}")
+        sys.path.append(str(self.folder))
+        registry._installed.cache_clear()
+
+    def uninstall(self):
+        """Leave no trace in this process, as in a new one without the package."""
+        if str(self.folder) in sys.path:
+            sys.path.remove(str(self.folder))
+        modules = {file.stem for file in self.folder.parent.rglob("factkit_*.py")}
+        for key, component in list(catalogue.REGISTRY.items()):
+            if getattr(component, "__module__", None) in modules:
+                del catalogue.REGISTRY[key]
+        for module in modules:
+            sys.modules.pop(module, None)
+        registry._installed.cache_clear()
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "site").mkdir()
+    yield (site := Site(folder))
+    site.uninstall()
+
+
+def run_own_test(folder, tmp_path):
+    """In this process, because a new one spends seconds importing torch."""
+    [file] = folder.glob("tests/test_*.py")
+    [test] = [value for name, value in runpy.run_path(str(file)).items() if name.startswith("test_")]
+    test(*[tmp_path for _ in signature(test).parameters])
+
+
+def train(cli, config, *arguments):
+    Path("config.jsonnet").write_text(json.dumps(config))
+    result = cli("train", "config.jsonnet", "-o", "run", *arguments)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(Path("run/config.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_new_plugin_passes_its_test_is_listed_and_trains(kind, cli, site, tiny_config, toy_file, tmp_path):
+    assert cli("new-plugin", kind, "my-part").exit_code == 0
+    site.install(folder := Path("my-part"))
+    listed = json.loads(cli("list", kind, "--json").stdout)
+    assert {"kind": kind, "name": "my-part", "package": f"factkit-my-part-{kind}"} in listed
+    run_own_test(folder, tmp_path)
+
+    [(section, key)] = re.findall(r"--set (\w+)\.(\w+)=my-part", (folder / "README.md").read_text())
+    filled = train(cli, tiny_config, "--set", f"{section}.{key}=my-part")
+    assert filled[section][kind]["type"] == "my-part"
+    assert factkit.load("run").evaluate(toy_file)["count"] == len(toy_file.read_text().splitlines())
+
+
+def test_new_retriever_finds_evidence_for_a_run(cli, site, tiny_config):
+    cli("new-plugin", "retriever", "overlap")
+    site.install(Path("overlap"))
+    pages = [{"id": "Bee", "lines": "0\tBees fly.\n1\tBees make honey."}]
+    tiny_config["data"] |= {"retriever": "overlap", "corpus": str(write_jsonl(Path("pages.jsonl"), pages))}
+    train(cli, tiny_config)
+    [prediction] = factkit.load("run").predict("Bees make honey.")
+    assert {item["id"] for item in prediction["evidence"]} == {"Bee:0", "Bee:1"}
+
+
+def test_own_test_passes_under_pytest_before_installing(cli, site):
+    cli("new-plugin", "augmenter", "typos")
+    result = subprocess.run([sys.executable, "-m", "pytest", "-q", "typos"], capture_output=True, text=True)
+    assert "1 passed" in result.stdout, result.stdout
+
+
+def test_docs_plugin_is_short_passes_its_check_trains_and_is_missed(
+    cli, site, tiny_config, toy_file, tmp_path
+):
+    page = DOCS.read_text(encoding="utf-8")
+    [code] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert len(code.splitlines()) < 60
+    cli("new-plugin", "topics", "nmf")
+    (module := Path("nmf/factkit_nmf_topics.py")).write_text(code, encoding="utf-8")
+    site.install(Path("nmf"))
+    run_own_test(Path("nmf"), tmp_path)
+    train(cli, tiny_config, "--set", "model.topics=nmf", "--set", "model.topics.num_topics=8")
+    assert factkit.load("run").model.topics.topic_words().shape[0] == 8
+    installed = cli("predict", "run", toy_file)
+
+    site.uninstall()
+    missing = cli("predict", "run", toy_file)
+    assert missing.exit_code == 2
+    assert "factkit-nmf-topics" in missing.stderr
+    assert missing.stderr.replace("the run run ", "the run runs/nmf ") in page
+
+    included = cli("predict", "run", toy_file, "--include", module)
+    assert included.exit_code == 0
+    assert included.stdout == installed.stdout
+
+
+@pytest.mark.parametrize("name", ["nmf", "my-nmf", "a_2", "json", "torch", "class", "plugins", "configs"])
+def test_module_is_importable_shadows_nothing_and_fetches_nothing(name, cli, site):
+    assert f"./{name}" in cli("new-plugin", "topic-encoder", name).stdout
+    project = tomllib.loads(Path(name, "pyproject.toml").read_text())["project"]
+    assert project["dependencies"] == []
+    point = EntryPoint(name, project["entry-points"]["factkit.topics"][name], "factkit.topics")
+    with pytest.raises(ModuleNotFoundError):
+        point.load()
+    site.install(Path(name))
+    assert type(factkit.TopicEncoder.create(name)) is point.load()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "words"),
+    [
+        *(
+            ("topics", name, "invalid name")
+            for name in ["", "My NMF", "2x", "a--b", "a-", "../up", "é", "a\n"]
+        ),
+        ("topics", "null", "reserved"),
+        ("topics", "lda", "taken by factkit"),
+        ("agregator", "mine", "did you mean 'aggregator'"),
+    ],
+)
+def test_refusals_write_nothing(kind, name, words, cli, site, tmp_path):
+    result = cli("new-plugin", kind, name)
+    assert result.exit_code == 2
+    assert words in result.stderr
+    assert list(tmp_path.iterdir()) == [site.folder]
+
+
+def test_existing_folder_is_left_alone(cli, site):
+    Path("mine").mkdir()
+    (readme := Path("mine/README.md")).write_text("my notes")
+    result = cli("new-plugin", "reader", "mine")
+    assert result.exit_code == 2
+    assert "mine already exists" in result.stderr
+    assert list(Path("mine").iterdir()) == [readme]
+    assert readme.read_text() == "my notes"
+
+
+def test_name_that_would_replace_an_installed_module_is_refused(cli, site):
+    cli("new-plugin", "reader", "my-files")
+    site.install(Path("my-files"))
+    result = cli("new-plugin", "reader", "my_files")
+    assert result.exit_code == 2
+    assert "factkit_my_files_reader is already installed" in result.stderr

@@ -1,0 +1,37 @@
+import pytest
+from document_samples import assert_offsets, units
+
+from factkit import FactkitError
+from factkit_plugins.parsers import read_document
+
+
+def test_html(read, tmp_path):
+    page = """<!doctype html><title>Café</title><style>p { x: 1 }</style><nav>Home.</nav>
+        <ul><li><a href="#r">Jump to refunds</a></ul><script>alert("No.")</script><!-- No. -->
+        <p hidden>No.</p>
+        <h2>Refunds<a href="#r">¶</a></h2><p>Re<b>funds</b> take
+        30 days. Use &lt;b&gt;.<p>Not for:<ul><li>gift cards<li>sale items</ul>
+        <table><tr><th>Plan<th>Price<tr><td rowspan=2>Gold<td>$5<tr><td>€4</table><pre>x = f(1);</pre>"""
+    found = read("a.html", page)
+    assert units(found) == [
+        ("Café: Refunds", "Refunds take 30 days."),
+        ("Café: Refunds", "Use <b>."),
+        ("Café: Refunds", "Not for:"),
+        ("Café: Refunds. Not for:", "gift cards"),
+        ("Café: Refunds. Not for:", "sale items"),
+        ("Café: Refunds. Not for:", "Plan: Gold; Price: $5"),
+        ("Café: Refunds. Not for:", "Plan: Gold; Price: €4"),
+    ]
+    assert_offsets(found, read_document(tmp_path / "a.html").text)
+
+
+def test_html_in_its_declared_encoding_and_of_any_depth(read):
+    page = '<meta charset="windows-1252">' + "<div>" * 3000 + "It costs €5."
+    assert [item.text for item in read("a.htm", page.encode("cp1252"))] == ["It costs €5."]
+
+
+def test_html_that_declares_no_encoding_takes_the_option(read):
+    page = "<p>Цена растёт.".encode("cp1251")
+    assert [item.text for item in read("a.html", page, encoding="cp1251")] == ["Цена растёт."]
+    with pytest.raises(FactkitError, match=r"a\.html, line 1: not UTF-8.*--encoding"):
+        read("a.html", page)
