@@ -1,17 +1,12 @@
-"""Finding sentences with spaCy's sentencizer, repaired where a full stop misleads it."""
+"""Finding sentences: a stop ends one, unless it belongs to an abbreviation, a label or a quotation."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
-from itertools import accumulate
-from typing import Any
 
 from factkit.data import nfc
 
 MAX_SENTENCE_CHARACTERS = 1000
-_WORDS_PER_CALL = 10_000
-_WORD_TAIL = 40  # The tokenizer is quadratic in a word's length, and only the end matters here.
+_WORD_TAIL = 40  # Only the end of a word matters here.
 
 _UNSPACED_STOPS = "。！？"
 _WORD = re.compile(rf"\S(?:(?<![{_UNSPACED_STOPS}])\S){{0,{MAX_SENTENCE_CHARACTERS - 3}}}[」』）]?")
@@ -31,9 +26,20 @@ _NEVER_LAST = re.compile(
 _ABBREVIATION = re.compile(
     r"(?:[a-z]{1,2}\.)+[a-z]|[a-z]|nos?|figs?|secs?|sect|art|eqs?|pp|vols?|ch|chap|para|ref|tab|max|min|ca|al"
     r"|etc|ext|tel|est|dept|govt|inc|ltd|corp|co|jr|sr|ave|rd|blvd|hrs?|mins|oz|lbs?|ft|sq|resp|misc|avg|ed"
-    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thur?s?|fri|sat|sun",
+    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thur?s?|fri|sat|sun"
+    r"|bros|adm|(?-i:Ala|Ariz|Ark|Calif|Colo|Conn|Del|Fla|Ga|Ill|Ind|Kan|Ky|La|Mass|Md|Mich|Minn|Miss|Mo"
+    r"|Mont|Neb|Nev|Okla|Ore|Pa|Tenn|Va|Wash|Wis)",
     re.IGNORECASE,
 )
+_FUNCTION_WORD = re.compile(
+    r"A|An|The|This|That|These|Those|I|You|He|She|It|We|They|My|Your|His|Her|Its|Our|Their|There|Here|Who|What"
+    r"|When|Where|Which|Why|How|All|Any|Both|Each|Every|Either|Neither|No|None|Not|Some|Such|Many|Most|Other"
+    r"|Another|Several|One|Two|Three|And|But|Or|So|Yet|If|As|Although|Though|Because|Since|Unless|Until|While"
+    r"|However|Also|Then|Thus|Therefore|Moreover|Meanwhile|Now|Once|Only|Even|About|After|Among|At|Before|By"
+    r"|During|Except|For|From|In|Of|On|Over|To|Under|Upon|With|Within|Without|Is|Are|Was|Were|Do|Does|Did|Can"
+    r"|Please|See|Nothing|Last"
+)
+_ENDS_IN_INITIAL = re.compile(r"[.(–-][A-Z]$")
 _TIME_OF_DAY = re.compile(r"\d*[ap]\.m", re.IGNORECASE)
 _AFTER_A_TIME = re.compile(r"\w+day\b|[A-Z]{2,4}\b|Eastern|Central|Mountain|Pacific")
 
@@ -52,15 +58,6 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-@cache
-def _english() -> Any:
-    import spacy
-
-    nlp = spacy.blank("en")
-    nlp.add_pipe("sentencizer")
-    return nlp
-
-
 def _paragraphs(text: str) -> Iterator[list[re.Match[str]]]:
     start = 0
     for end in [*(blank.start() for blank in _BLANK_LINE.finditer(text)), len(text)]:
@@ -72,25 +69,12 @@ def _paragraphs(text: str) -> Iterator[list[re.Match[str]]]:
 def _sentences(words: list[str]) -> Iterator[tuple[int, int]]:
     tails = [word[-_WORD_TAIL:] for word in words]
     endings = {i: ending for i, tail in enumerate(tails[:-1]) if (ending := _ENDING.search(tail))}
-    proposed = set(_proposed_last_words(tails)) if endings else set()
     first = 0
     for i, ending in endings.items():
-        if not _is_label(words, first, i) and _is_boundary(ending, words[i + 1], i in proposed):
+        if not _is_label(words, first, i) and _is_boundary(ending, words[i + 1]):
             yield first, i + 1
             first = i + 1
     yield first, len(words)
-
-
-def _proposed_last_words(words: list[str]) -> Iterator[int]:
-    """The position of each word that holds the closing stop of one of spaCy's sentences."""
-    nlp = _english()
-    stops = nlp.get_pipe("sentencizer").punct_chars
-    for offset in range(0, len(words), _WORDS_PER_CALL):
-        batch = words[offset : offset + _WORDS_PER_CALL]
-        word_ends = list(accumulate(len(word) + 1 for word in batch))
-        for sentence in nlp(" ".join(batch)).sents:
-            if stop := next((token for token in sentence if token.text in stops), None):
-                yield offset + bisect_right(word_ends, stop.idx)
 
 
 def _is_label(words: list[str], first: int, last: int) -> bool:
@@ -100,30 +84,31 @@ def _is_label(words: list[str], first: int, last: int) -> bool:
     return last > first and words[last] == "1." and words[last - 1].endswith(":")
 
 
-def _is_boundary(ending: re.Match[str], following: str, proposed: bool) -> bool:
-    word = ending.string[: ending.start()].lstrip(_OPENERS)
+def _is_boundary(ending: re.Match[str], following: str) -> bool:
+    word = ending.string[: ending.start()].rpartition("—")[2].lstrip(_OPENERS)
     opening = following.lstrip(_OPENERS)
     if ending["stop"] in _UNSPACED_STOPS:
         return True
-    if ending["stop"] != "." or word.endswith("."):
-        return (proposed and not opening[:1].islower()) or _opens_sentence(opening)
+    if ending["stop"] == "…" or word.endswith("."):
+        return _opens_sentence(opening)
+    if ending["stop"] != ".":
+        return not opening[:1].islower()
     if not word:
         return opening[:1].isupper()  # Spaced dots: ". . ."
-    if _NEVER_LAST.fullmatch(word):
+    if _NEVER_LAST.fullmatch(word.rpartition("/")[2]):
         return False
     if _TIME_OF_DAY.fullmatch(word):
         return opening[:1].isupper() and not _AFTER_A_TIME.match(opening)
-    if _ABBREVIATION.fullmatch(word):
+    if _ABBREVIATION.fullmatch(word) or _ENDS_IN_INITIAL.search(word):
         is_capital = following[:1].isupper() and not re.match(r".\.?\d", following)
-        return (proposed and is_capital and word.islower()) or _opens_sentence(opening)
-    if ending["closers"] and opening[:1].islower():
-        return False
-    return proposed or (_opens_sentence(opening) if word.istitle() else opening[:1].isupper())
+        is_word = word.isalpha() and word.islower() and len(word) > 1
+        return (is_capital and is_word) or _opens_sentence(opening)
+    return not (ending["closers"] and opening[:1].islower())
 
 
 def _opens_sentence(word: str) -> bool:
     """A capitalised function word, such as "The" or "It", is no part of a name."""
-    return word.istitle() and word.rstrip(",").lower() in _english().Defaults.stop_words
+    return bool(_FUNCTION_WORD.fullmatch(re.sub(r"(,|['’]\w+)$", "", word)))
 
 
 def _pieces(words: list[str], first: int, after: int) -> Iterator[tuple[int, int]]:
