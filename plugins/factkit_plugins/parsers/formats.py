@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from factkit import Document, Evidence, FactkitError, Parser
-from factkit.files import TABLE_SUFFIXES, suffix_of
-from factkit_plugins.parsers.layout import Layout, sentences
+from factkit.files import TABLE_SUFFIXES, parse_json, suffix_of
+from factkit_plugins.parsers.layout import Layout
 from factkit_plugins.parsers.records import read_json_records, read_table
-from factkit_plugins.parsers.source import parsing, read_text
+from factkit_plugins.parsers.source import parsing, read_markup, read_text
+from factkit_plugins.parsers.statements import json_statements
 from factkit_plugins.parsers.text import parse_rst, parse_text
+from factkit_plugins.parsers.units import in_memory, sentences
 from factkit_plugins.readers.wikipedia import read_dump
 
 _NOT_TEXT = (".doc", ".odt", ".rtf", ".pages", ".epub", ".ppt", ".pptx", ".xls", ".xlsx", ".ods")
@@ -54,6 +56,10 @@ class TextParser(LayoutParser):
             raise FactkitError(f"{path}: no parser reads this format; save it as PDF, DOCX, CSV or text")
         return parse_text(read_text(path, encoding))
 
+    def parse_text(self, text: str, title: str = "") -> Document:
+        """A string in memory, with offsets into it."""
+        return in_memory(parse_text(text), title)
+
 
 @Parser.register("rst")
 class RstParser(LayoutParser):
@@ -70,7 +76,7 @@ class MarkdownParser(LayoutParser):
     """Markdown, with offsets into the file itself."""
 
     suffixes = _or_gzipped(".md", ".markdown")
-    libraries = ("markdown-it-py",)
+    libraries = ("markdown-it-py", "selectolax")
 
     def layout(self, path: Path, encoding: str) -> Layout:
         from factkit_plugins.parsers.markdown import parse_markdown
@@ -79,18 +85,31 @@ class MarkdownParser(LayoutParser):
         with parsing(path, "Markdown"):
             return parse_markdown(text)
 
+    def parse_text(self, text: str, title: str = "") -> Document:
+        """A string in memory, with offsets into it. Code is kept, since a passage was chosen to be read."""
+        from factkit_plugins.parsers.markdown import parse_markdown
+
+        return in_memory(parse_markdown(text, keep_code=True), title)
+
 
 @Parser.register("html")
 class HtmlParser(LayoutParser):
     """Web pages, without their scripts, styles and navigation."""
 
     suffixes = (".html", ".htm", ".xhtml")
-    libraries = ("beautifulsoup4",)
+    libraries = ("selectolax",)
 
     def layout(self, path: Path, encoding: str) -> Layout:
-        from factkit_plugins.parsers.html import read_html
+        from factkit_plugins.parsers.html import parse_html
 
-        return read_html(path, encoding)
+        with parsing(path, "an HTML page"):
+            return parse_html(read_markup(path, encoding))
+
+    def parse_text(self, text: str, title: str = "") -> Document:
+        """A string in memory. Offsets count the markup, where those of a file count the extracted text."""
+        from factkit_plugins.parsers.html import html_blocks
+
+        return in_memory(Layout(text, list(html_blocks(text))), title)
 
 
 @Parser.register("pdf")
@@ -127,6 +146,12 @@ class JsonParser(Parser):
 
     def parse(self, path: Path, encoding: str) -> Document:
         return Document(read_json_records(path, encoding))
+
+    def parse_text(self, text: str, title: str = "") -> Document:
+        """A JSON object or array in memory, as statements with offsets into `text`."""
+        if not isinstance(parse_json(text.removeprefix("\ufeff").split("\n"), "the text"), (dict, list)):
+            raise FactkitError("the text: expected a JSON object or array")
+        return Document(list(json_statements(text, title)), text)
 
 
 @Parser.register("table")

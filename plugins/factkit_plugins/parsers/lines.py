@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from factkit.data import nfc
+from factkit_plugins.parsers.boxes import opens_with_box
 
 MARKER = re.compile(
     r"(?:(?P<bullet>[-*+–](?=\s)|[•◦▪‣●○■·\uf0b7\uf0a7])"
     r"|\(?(?P<number>\d{1,3}|[a-z]|[ivx]{2,4})[.)](?=\s)|\([A-Z]\)(?=\s))\s*(?=\S)"
 )
+CLAUSE_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.?(?=\s)")
 STOP = re.compile(r"[.!?:;。][\"'’”)\]*_]*$")
 _FIELD = re.compile(r"[*_]*[A-Z][\w-]*(?: [\w-]+){0,2}[*_]*:[*_]*\s")
+_ITEM_END = re.compile(r"([.:;]|[,;] (and|or))$")
 _UNFINISHED = re.compile(
     r"(?:[,&/(-]|\b(?:the|an?|of|in|on|at|to|by|for|from|with|and|or|is|are|was|were|be|than|not|within))$",
     re.IGNORECASE,
 )
+_WIDEST_WRAP = 200
 _SHORT = 0.7  # Of the full width. Proportional fonts and ragged margins vary by less.
 
 
@@ -60,7 +64,7 @@ def unwrapped(lines: Sequence[Line], width: int | None = None) -> Iterator[list[
     is_prose = any(STOP.search(line.text) or line.text[0].islower() for line in lines)
     group = [lines[0]]
     for previous, line in pairwise(lines):
-        is_short = len(previous.text) + len(line.text.split()[0]) < _SHORT * width
+        is_short = width > _WIDEST_WRAP or len(previous.text) + len(line.text.split()[0]) < _SHORT * width
         may_be_heading = len(line.text) < _SHORT * width and not line.text.endswith(".")
         stands_apart = (
             not line.text[0].islower()
@@ -76,10 +80,58 @@ def unwrapped(lines: Sequence[Line], width: int | None = None) -> Iterator[list[
 
 def _opens_item(line: Line, group: list[Line], after_short_line: bool) -> bool:
     """A wrap can put "7." or a dash first on a line too, but then it interrupts a sentence."""
+    if opens_with_box(line.text):
+        return True
     if not (marker := MARKER.match(line.text)):
-        return False
-    if after_short_line or re.search(r"([.:;]|[,;] (and|or))$", group[-1].text):
+        return bool(CLAUSE_NUMBER.match(line.text) and _ITEM_END.search(group[-1].text[-10:]))
+    if after_short_line or _ITEM_END.search(group[-1].text[-10:]):
         return True
     if marker["bullet"] and marker["bullet"] not in "-–+":
         return True
     return bool(MARKER.match(group[0].text)) and (bool(marker["bullet"]) or line.indent <= group[0].indent)
+
+
+class Outline:
+    """The lists that are open. An item's depth shows in its indent, or else in its kind of marker."""
+
+    def __init__(self) -> None:
+        self.levels: list[tuple[int, str, str]] = []
+        """Each list's indent, its kind of marker, and its last label."""
+
+    def depth(self, line: Line) -> int:
+        kind, label = self._kind(line.text)
+        if not kind:
+            self.levels = [level for level in self.levels if level[0] < line.indent - (line.indent == 1)]
+            return len(self.levels)
+        # Numbers that are set flush right differ by a space.
+        levels = [level for level in self.levels if level[0] <= line.indent + 1]
+        ends = (
+            i
+            for i, (indent, other, _) in enumerate(levels)
+            if indent >= line.indent - 1 and (other == kind or _outranks(kind, other, levels[i:]))
+        )
+        self.levels = [*levels[: next(ends, len(levels))], (line.indent, kind, label)]
+        return len(self.levels)
+
+    def _kind(self, text: str) -> tuple[str, str]:
+        if clause := CLAUSE_NUMBER.match(text):
+            return "1" + ".1" * clause[0].rstrip(".").count("."), ""
+        if not (marker := MARKER.match(text)):
+            return "☐" * opens_with_box(text), ""
+        if marker["bullet"]:
+            return marker["bullet"], ""
+        label = marker[0].strip().strip("().")
+        if label.isdigit():
+            return "1" if "." in marker[0] else "(1)", label
+        follows_letter = any(kind == "a" and label == chr(ord(last[0]) + 1) for _, kind, last in self.levels)
+        is_roman = not label.strip("ivx") and not follows_letter
+        return "i" if is_roman else "A" if label.isupper() else "a", label
+
+
+def _outranks(kind: str, other: str, levels: list[tuple[int, str, str]]) -> bool:
+    """Clause 3 ends 2.1, and clause 2.1 ends a list of (a) and (b) that no higher clause stands in."""
+    if not kind.startswith("1"):
+        return False
+    if other.startswith("1"):
+        return len(kind) < len(other)
+    return kind != "1" and not any(level[1].startswith("1") for level in levels)

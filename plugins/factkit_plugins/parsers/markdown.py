@@ -2,104 +2,129 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from factkit_plugins.parsers.layout import Block, Layout
+from factkit_plugins.parsers.grid import Cell
+from factkit_plugins.parsers.layout import Block, Layout, table_blocks
 from factkit_plugins.parsers.lines import blanked, paragraphs, unix_view, unwrapped
-from factkit_plugins.parsers.text import is_prose, text_blocks
+from factkit_plugins.parsers.markdown_inline import NOTE_MARK, masked_inline
+from factkit_plugins.parsers.text import is_code, text_blocks
+from factkit_plugins.parsers.wording import UNSEEN
 
 # The parser drops whatever is nested deeper than `maxNesting`, and each list level counts twice.
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
 _FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+) *\n(?=[\w\"'-]+ *[:=]|# *\S.*\n[\w-]+:)(?s:.*?)\n(\1|\.\.\.) *$", re.M
 )
 _TITLE = re.compile(r"^title *[:=] *([\"']?)(\w.*?)\1 *$", re.MULTILINE)
-_QUOTE_MARKS = re.compile(r"^[ \t]*>[ \t>]*(\[![A-Z]+\])?", re.MULTILINE)
+_QUOTE_MARKS = re.compile(r"^[ \t]*>(?!=| ?[$€£]?\d+(?![\d.)]))[ \t>]*(\[![A-Z]+\])?", re.MULTILINE)
 _BOLD_HEADING = re.compile(r"\*\*[^*\s\d]+( [^*\s\d]+){0,2}(?<![.!?:])\*\*")
-_HTML_BREAK = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style|pre)\b.*?(?:</\1>|\Z)"
-    r"|</?(?!(?:a|b|i|em|strong|code|span|su[bp]|kbd|td|th)\b)[a-z][^<>]*>",
-    re.DOTALL | re.IGNORECASE,
-)
+_NOTE = re.compile(rf"^{NOTE_MARK.pattern}:[ \t]*", re.MULTILINE)
+_NO_ADDRESS = re.compile(r"^( *\[[^\]\n]{1,200}\]): (?=\w+[.!]? *$)", re.MULTILINE)  # Prose, not a link.
+_CELL = re.compile(r"(?:\\\||[^|])*")
+_BOLD_LEVEL = 7
 
 
-def parse_markdown(text: str) -> Layout:
+def parse_markdown(text: str, keep_code: bool = False) -> Layout:
     source = unix_view(text)
     front_matter = _FRONT_MATTER.match(source)
     title = _TITLE.search(front_matter[0]) if front_matter else None
-    source = _FRONT_MATTER.sub(blanked, source)
-    masked = _QUOTE_MARKS.sub(blanked, source)
-    blocks = list(_blocks(source, masked))
-    return Layout(text, blocks, title[2] if title else "", masked=masked, plain=_plain)
+    reading = _Reading(_FRONT_MATTER.sub(blanked, source), keep_code)
+    blocks = list(reading.blocks())
+    return Layout(text, blocks, title[2] if title else "", masked="".join(reading.seen))
 
 
-def _blocks(source: str, masked: str) -> Iterator[Block]:
-    line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
-    tokens = _PARSER.parse(source)
-    depth = 0
-    header: list[str] = []
-    for previous, token in pairwise([Token("", "", 0), *tokens]):
-        if token.type.startswith("list_item"):
-            depth += token.nesting
-        if token.map is None:
-            continue
-        start, end = line_starts[token.map[0]], line_starts[token.map[1]] - 1
-        if token.type == "table_open":
-            header = []
-        elif previous.type == "th_open":
-            header.append(_words(token))
-        elif token.type == "tr_open" and previous.type != "thead_open":
-            row = masked[start:end]
-            start, end = start + len(row) - len(row.lstrip(" \t|")), start + len(row.rstrip(" \t|"))
-            columns = " | ".join(header).strip(" |")
-            yield Block(start, max(start, end), depth=depth + 1, is_row=True, columns=columns)
-        elif token.type == "inline" and previous.tag != "td" and _words(token):
-            yield from _inline_blocks(source, masked, start, end, token.content, previous.tag, depth)
-        elif token.type == "code_block" and is_prose(token.content):
-            yield from text_blocks(masked, start, end)
-        elif token.type == "html_block":
-            yield from _html_blocks(masked, start, end, depth)
+class _Reading:
+    def __init__(self, source: str, keep_code: bool) -> None:
+        self.keep_code = keep_code
+        self.notes = {note.start(): note for note in _NOTE.finditer(source)}
+        marks = [mark for mark in NOTE_MARK.finditer(source) if mark.start() not in self.notes]
+        self.anchors = {mark[1]: mark.start() for mark in reversed(marks)}
+        # As a list item, a footnote is a block of its own and keeps its indented paragraphs.
+        source = _NOTE.sub(lambda note: "-   ".ljust(len(note[0]), "\u2060"), source)
+        self.source = _NO_ADDRESS.sub("\\1\u2060 ", source)
+        self.unquoted = _QUOTE_MARKS.sub(blanked, source)
+        self.seen = list(self.unquoted)
+        self.references: dict[str, Any] = {}
+        self.line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
 
+    def blocks(self) -> Iterator[Block]:
+        tokens = _PARSER.parse(self.source, self.references)
+        items: list[int] = []
+        rows: list[list[Cell]] = []
+        for previous, token in pairwise([Token("", "", 0), *tokens]):
+            if token.type == "list_item_close":
+                items.pop()
+            elif token.type == "table_close":
+                yield from table_blocks(rows, len(items))
+                rows = []
+            if token.map is None:
+                continue
+            start, end = self.line_starts[token.map[0]], self.line_starts[token.map[1]] - 1
+            if token.type == "list_item_open":
+                items.append(start)
+            elif token.type == "tr_open":
+                rows.append(self._cells(start, end, is_header=not rows))
+            elif token.type == "inline" and previous.tag not in ("td", "th"):
+                blocks = self._inline(start, end, token.content, previous.tag, len(items))
+                note = self.notes.get(items[0]) if items else None
+                anchor = self.anchors.get(note[1]) if note else None
+                yield from (replace(block, depth=0, anchor=anchor) if note else block for block in blocks)
+            elif token.type == "code_block" and (self.keep_code or not is_code(token.content)):
+                self._mask(start, end)
+                yield from text_blocks(self.unquoted, start, end)
+            elif token.type == "fence" and self.keep_code:
+                first = self.line_starts[token.map[0] + 1] if token.content else start
+                yield Block(start + self.source[start:first].count("`", 0, 3), end, depth=len(items))
+            elif token.type == "html_block":
+                yield from self._html(start, end, len(items))
 
-def _inline_blocks(
-    source: str, masked: str, start: int, end: int, content: str, tag: str, depth: int
-) -> Iterator[Block]:
-    # Tokens know only their lines, so the content is looked up to pass the marks before it.
-    first_line = content.strip().partition("\n")[0].strip()
-    start = max(start, source.find(first_line, start, end))
-    if tag != "p":
-        yield Block(start, end if "\n" in content else start + len(first_line), heading=int(tag[1]))
-    elif not depth and _BOLD_HEADING.fullmatch(content):
-        yield Block(start, end, heading=7)
-    else:
-        for paragraph in paragraphs(masked, start, end):
-            # A link's address fills a line unseen, so a short line beside it proves nothing.
-            for lines in unwrapped(paragraph, width=1):
-                yield Block(lines[0].start, lines[-1].end, depth=depth)
+    def _mask(self, start: int, end: int) -> str:
+        seen = masked_inline(self.unquoted[start:end], self.references)
+        self.seen[start:end] = seen
+        return seen
 
+    def _inline(self, start: int, end: int, content: str, tag: str, depth: int) -> Iterator[Block]:
+        # Tokens know only their lines, so the content is looked up to pass the marks before it.
+        first_line = content.strip().partition("\n")[0].strip()
+        before = self.source[start : max(start, self.source.find(first_line, start, end))]
+        if (
+            not re.fullmatch(r" *\d{4,}\. +", before)
+            and self.unquoted[start : start + len(before)].strip() != ">"
+        ):
+            start += len(before)  # Not so for a year that ends a sentence, or "> 5".
+        if tag != "p" and "\n" not in content:
+            end = start + len(first_line)
+        seen = self._mask(start, end)
+        if tag != "p":
+            yield Block(start, end, heading=int(tag[1]))
+        elif not depth and _BOLD_HEADING.fullmatch(content):
+            yield Block(start, end, heading=_BOLD_LEVEL)
+        elif seen.strip(UNSEEN):
+            for paragraph in paragraphs(self.unquoted, start, end):
+                # A link's address fills a line unseen, so a short line beside it proves nothing.
+                for lines in unwrapped(paragraph, width=1):
+                    yield Block(lines[0].start, lines[-1].end, depth=depth)
 
-def _html_blocks(masked: str, start: int, end: int, depth: int) -> Iterator[Block]:
-    heading = 0
-    for tag in [*_HTML_BREAK.finditer(masked, start, end), None]:
-        stop = tag.start() if tag else end
-        if _plain(masked[start:stop]):
-            yield Block(start, stop, heading, depth)
-        if tag:
-            level = re.match(r"<h([1-6])", tag[0], re.IGNORECASE)
-            start, heading = tag.end(), int(level[1]) if level else 0
+    def _cells(self, start: int, end: int, is_header: bool) -> list[Cell]:
+        row = self.unquoted[start:end].rstrip()
+        position = len(row) - len(row.lstrip().removeprefix("|"))
+        cells = []
+        while position < len(row) and (cell := _CELL.match(row, position)):
+            first = start + position + len(cell[0]) - len(cell[0].lstrip())
+            span = (first, first + len(cell[0].strip()))
+            text = self._mask(*span).replace(UNSEEN, "").replace("\\|", "|")
+            cells.append(Cell(text, is_header, span=span if text else None))
+            position = cell.end() + 1
+        return cells
 
+    def _html(self, start: int, end: int, depth: int) -> Iterator[Block]:
+        from factkit_plugins.parsers.html import html_blocks
 
-def _plain(markdown: str) -> str:
-    return _words(_PARSER.parseInline(markdown)[0])
-
-
-def _words(inline: Token) -> str:
-    """What a reader sees, images aside."""
-    return "".join(
-        " " if child.type.endswith("break") else child.content
-        for child in inline.children or []
-        if child.type not in ("image", "html_inline")
-    ).strip()
+        for block in html_blocks(self.unquoted, start, end):
+            yield replace(block, depth=block.depth + depth)

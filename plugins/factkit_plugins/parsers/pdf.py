@@ -13,10 +13,11 @@ from pypdf.errors import DependencyError, FileNotDecryptedError
 
 from factkit import FactkitError
 from factkit.data import nfc
-from factkit_plugins.parsers.layout import Layout, one_line, stated_title
+from factkit_plugins.parsers.layout import Layout, stated_title
 from factkit_plugins.parsers.lines import STOP
 from factkit_plugins.parsers.source import MAX_FILE_BYTES, check_size, parsing
 from factkit_plugins.parsers.text import text_blocks
+from factkit_plugins.parsers.wording import one_line
 
 log = logging.getLogger(__name__)
 # It warns of each flaw that it repairs, without naming the file.

@@ -11,8 +11,10 @@ from factkit.data import nfc
 from factkit.files import UTF8, located, read_lines, read_records
 from factkit.files.native import as_id, as_text, fold_keys
 from factkit.files.tables import Table
-from factkit_plugins.parsers.layout import Extract, Layout, row_text, sentences
+from factkit_plugins.parsers.grid import Cell
+from factkit_plugins.parsers.layout import Extract, Layout
 from factkit_plugins.parsers.text import parse_text
+from factkit_plugins.parsers.units import sentences
 from factkit_plugins.readers.wikipedia import is_page, page_sentences
 
 _TEXT_KEYS = ("text", "content", "contents", "body")
@@ -51,9 +53,11 @@ def _rows_as_document(rows: Iterator[list[str]]) -> Layout:
     above = next((i for i, row in enumerate(sample) if sum(bool(cell.strip()) for cell in row) > 1), 0)
     header = sample[above] if sample and not _is_data(sample[above]) else []
     extract = Extract()
-    for row in chain(sample[above + bool(header) :], rows):
-        extract.add_row(header, row)
-    return extract.layout(" ".join(row_text([], row) for row in sample[:above]))
+    body = chain(sample[above + bool(header) :], rows)
+    extract.add_table(
+        [[Cell(name, True) for name in header], *([Cell(cell) for cell in row] for row in body)]
+    )
+    return extract.layout(" ".join(cell for row in sample[:above] for cell in row))
 
 
 def _document(record: Mapping[str, Any], document_id: str) -> Layout:

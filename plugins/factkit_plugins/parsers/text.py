@@ -1,15 +1,17 @@
 """Plain text, whose headings, lists and tables show only in its layout."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from factkit_plugins.parsers.layout import Block, Layout, one_line
+from factkit_plugins.parsers.grid import Cell
+from factkit_plugins.parsers.layout import Block, Layout, table_blocks
 from factkit_plugins.parsers.lines import (
     MARKER,
     STOP,
     Line,
+    Outline,
     blanked,
     paragraphs,
     unix_view,
@@ -21,11 +23,12 @@ _BOX = re.compile(r"^[ \t]*\*(?=.*[ \t]\*[ \t]*$)|(?<=[ \t])\*[ \t]*$", re.MULTI
 _GAP = re.compile(r"(?<=[^\s.:!?]) {2,}(?=\S)")
 _HASHES = re.compile(r"(#{1,6}) +(?=\S)")
 _SECTION_NUMBER = re.compile(
-    r"(?:(?i:section|article|chapter|part|appendix) [\dA-Z]+[\d.]*[:.]?(?: [-–—])?"
+    r"(?:(?i:section|article|chapter|part|appendix) [\dA-Z]+[\d.]*[:.]?(?: ?[-–—])?"
     r"|\d{1,2}(?:\.\d+)*\.?|[IVX]+\.|[A-Z](?:\.\d+)+)(?:\s+(?=[A-Z\"“])|$)"
 )
 _RUN_IN_HEADING = re.compile(  # "6. Trademarks. This License does not ..."
-    r"(\d{1,2}(?:\.\d+)*\. +(?:(?:[A-Z][a-zA-Z-]+|of|and|or|for) ){0,5}[A-Z][a-zA-Z-]{4,})\.\s+(?=[A-Z])"
+    r"(\d{1,2}(?:\.\d+)*\.? +(?:(?:[A-Z][a-zA-Z’',;/-]+|of|and|or|for|to|in|on|by|the|&) ){0,7}"
+    r"[A-Z][a-zA-Z-]{2,})(?<!Inc)(?<!Ltd)(?<!Corp)(?<!Mrs)[.:]\s+(?=[A-Z“\"(])"
 )
 _RST_CODE = re.compile(
     r"^(?P<indent> *)(?:\.\. +(?:code|code-block|sourcecode|image|toctree|raw)::.*|(?!\.\. )\S.*:: *)"
@@ -58,32 +61,41 @@ def is_prose(text: str) -> bool:
     return len(re.findall(r"[{}=<>;$#_\\]|\w\(", text)) < len(text.split()) / 10
 
 
+def is_code(text: str) -> bool:
+    """Whether an indented block is code, where it could be an indented paragraph."""
+    signs = len(re.findall(r"[{}=<>#_\\]|\w\(|\$(?!\d)|(?<!\S)--?[a-z]", text))
+    return (
+        signs > 0 and signs >= len(text.split()) / 10 and not re.search(r"[a-z]{2} \w+[.!?]\s*$", text[-80:])
+    )
+
+
 def text_blocks(text: str, start: int = 0, end: int | None = None, width: int | None = None) -> list[Block]:
     """`width` is the length of a full line, if the paragraphs are too ill marked to show it."""
     blocks: list[Block] = []
     underlines: list[str] = []
-    item_indents: list[int] = []
+    outline = Outline()
     for paragraph in paragraphs(text, start, len(text) if end is None else end):
         for part in _parts(paragraph, underlines, width):
             if isinstance(part, Block):
                 blocks.append(part)
-                item_indents = []
+                outline = Outline()
             elif _is_heading(part, stands_alone=len(part) == len(paragraph) or width is not None):
                 is_title = not blocks and not underlines and part[0].indent >= _CENTRED
                 blocks.append(
                     Block(part[0].start, part[-1].end, 1 if is_title else _guessed_level(part[0].text))
                 )
-                item_indents = []
+                outline = Outline()
             elif run_in := _RUN_IN_HEADING.match(text, part[0].start, part[-1].end):
-                blocks += [Block(*run_in.span(1), _GUESSED_LEVEL), Block(run_in.end(), part[-1].end)]
-                item_indents = []
+                blocks += [
+                    Block(*run_in.span(1), _guessed_level(run_in[1])),
+                    Block(run_in.end(), part[-1].end),
+                ]
+                outline = Outline()
             else:
                 marker = MARKER.match(part[0].text)
-                item_indents = [indent for indent in item_indents if indent < part[0].indent]
-                item_indents += [part[0].indent] if marker else []
                 first = part[0].start + (marker.end() if marker else 0)
-                blocks.append(Block(first, part[-1].end, depth=len(item_indents)))
-    return list(_without_false_headings(text, blocks))
+                blocks.append(Block(first, part[-1].end, depth=outline.depth(part[0])))
+    return list(_with_section_ends(text, _without_false_headings(text, blocks)))
 
 
 def _parts(paragraph: list[Line], underlines: list[str], width: int | None) -> Iterator[Block | list[Line]]:
@@ -128,13 +140,15 @@ def _are_rows(upper: Line, lower: Line) -> bool:
     )
 
 
-def _rows(lines: list[Line]) -> Iterator[Block]:
-    names = [one_line(name) for name in re.split(r"\t|\|| {2,}", lines[0].text) if name.strip()]
-    has_header = all(name[0].isupper() and len(name.split()) <= 3 for name in names)
-    columns = " | ".join(names) if has_header and not re.search(r"\d", lines[0].text) else ""
-    for line in lines:
-        # The layout cannot prove that the first row is a header, so it stays a unit.
-        yield Block(line.start, line.end, depth=1, is_row=True, columns="" if line is lines[0] else columns)
+def _rows(lines: list[Line]) -> Iterable[Block]:
+    rows = [[Cell(cell, span=(line.start, line.end)) for cell in _cells(line.text)] for line in lines]
+    if len({len(row) for row in rows}) == 1:
+        return table_blocks(rows)
+    return (Block(line.start, line.end, depth=1, is_row=True) for line in lines)
+
+
+def _cells(line: str) -> list[str]:
+    return re.split(r"\t|\|" if "\t" in line or " | " in line else " {2,}", line.strip("|"))
 
 
 def _is_heading(lines: Sequence[Line], stands_alone: bool) -> bool:
@@ -185,3 +199,25 @@ def _without_false_headings(text: str, blocks: list[Block]) -> Iterator[Block]:
         else:
             in_subsection = block.heading > _GUESSED_LEVEL if block.heading else in_subsection
             yield block
+
+
+def _with_section_ends(text: str, blocks: Iterable[Block]) -> Iterator[Block]:
+    """Clause 4 is no part of "3. Refunds", though it has no heading of its own."""
+    successors: dict[str, int] = {}
+    last_item = ""
+    for block in blocks:
+        line = (
+            text[max(block.start - 12, 0) : block.start].rpartition("\n")[2]
+            + text[block.start : block.start + 12]
+        )
+        found = re.match(r"\s*((?:\d+\.)*)(\d+)\.?\s", line)
+        number = found[1] + found[2] if found else ""
+        if block.heading:
+            successors = {name: level for name, level in successors.items() if level < block.heading}
+            successors |= {f"{found[1]}{int(found[2]) + 1}": block.heading} if found else {}
+            last_item = ""
+        elif found and number in successors and last_item != f"{found[1]}{int(found[2]) - 1}":
+            yield Block(block.start, block.start, heading=successors.pop(number))
+        elif found:
+            last_item = number
+        yield block

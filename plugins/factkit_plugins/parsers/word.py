@@ -13,6 +13,7 @@ from docx.text.paragraph import Paragraph
 
 from factkit import FactkitError
 from factkit.files import check_unpacked
+from factkit_plugins.parsers.grid import Cell
 from factkit_plugins.parsers.layout import Extract, Layout
 from factkit_plugins.parsers.lines import MARKER, STOP
 from factkit_plugins.parsers.source import (
@@ -95,16 +96,15 @@ class _Body:
         return bool(runs) and all(run.bold for run in runs)
 
     def _table(self, table: Table) -> None:
-        header: list[str] = []
+        rows = []
         for position, row in enumerate(table.rows):
             elements = [cell._tc for cell in row.cells]
             cells = [""] * row.grid_cols_before + [_text(element) for element in elements]
             if len(set(elements)) == 1:
                 self.read(elements[0])  # A box around text, or a caption across the table.
-            elif not header and position < min(2, len(table.rows) - 1) and _is_header(row, cells):
-                header = cells
             else:
-                self.extract.add_row(header, cells)
+                rows.append([Cell(cell, not position and _is_header(row, cells)) for cell in cells])
+        self.extract.add_table(rows)
 
 
 def _is_header(row: Any, cells: list[str]) -> bool:

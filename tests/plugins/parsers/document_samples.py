@@ -1,6 +1,7 @@
 """Documents made on the spot, and what their tests ask of them."""
 
 import io
+import re
 import zipfile
 
 from pypdf import PdfWriter
@@ -12,9 +13,14 @@ def units(found):
 
 
 def assert_offsets(found, text):
-    assert [item.text for item in found] == [" ".join(text[item.start : item.end].split()) for item in found]
-    places = [place for item in found for place in (item.start, item.end)]
-    assert places == sorted(places)
+    """Spans come in order, and a unit's last word, or the value that it rewords, stands in its span."""
+    for item in found:
+        assert 0 <= item.start < item.end <= len(text)
+        letters = iter(text[item.start : item.end])
+        ending = re.sub(r"\? (Yes|No|Unknown)\.$", "", item.text).rpartition(": ")[2]
+        assert all(letter in letters for letter in re.sub(r"[^a-zA-Z0-9]", "", ending)), item
+    starts = [item.start for item in found]
+    assert starts == sorted(starts)
 
 
 def pdf(*pages, password=None):

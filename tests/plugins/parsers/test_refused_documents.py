@@ -41,7 +41,7 @@ def test_a_bad_file_is_named_with_its_cause(read, name, content, message):
     ("limit", "name", "content"),
     [
         ("source.MAX_TEXT_CHARACTERS", "a.txt.gz", gzip.compress(b"It rains.\n" * 20)),
-        ("html.MAX_HTML_BYTES", "a.html", b"It rains.\n" * 20),
+        ("source.MAX_HTML_BYTES", "a.html", b"It rains.\n" * 20),
         ("pdf.MAX_FILE_BYTES", "a.pdf", pdf(["It rains."])),
         ("word.MAX_UNPACKED_BYTES", "a.docx", word(docx.Document())),
     ],
@@ -58,7 +58,7 @@ def test_the_reader_imports_no_parser_until_a_file_needs_it():
     modules = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
-    assert not {"bs4", "docx", "pypdf", "spacy"} & set(modules.split())
+    assert not {"selectolax", "docx", "pypdf", "spacy"} & set(modules.split())
 
 
 @pytest.mark.parametrize("name", ["a.zip", "a.docx"])

@@ -71,28 +71,27 @@ def test_markdown(read, tmp_path):
     found = read("a.md", MARKDOWN)
     assert units(found) == [
         (refunds, "Refunds take 30 days."),
-        (refunds, "They are **free**."),
+        (refunds, "They are free."),
         (refunds, "Refunds are not given for:"),
         (f"{refunds}. Refunds are not given for:", "gift cards"),
         (f"{refunds}. Refunds are not given for:", "Sale items"),
         (f"{refunds}. Refunds are not given for: Sale items:", "shoes"),
         (refunds, "It is a rule."),
-        (refunds, "It is > an old one."),
-        ("Café handbook: Prices. Plan | Price", "Gold | $5. Monthly"),
+        (refunds, "It is an old one."),
+        ("Café handbook: Prices", "Plan: Gold; Price: $5. Monthly"),
     ]
     assert [item.id for item in found] == [f"{tmp_path / 'a.md'}:{n}" for n in range(9)]
     assert {item.source for item in found} == {str(tmp_path / "a.md")}
 
 
 def test_plain_text(read):
-    refunds, shipping = "Café handbook: REFUNDS", "Café handbook: 2.1 Shipping costs"
+    refunds, shipping = "Café handbook: REFUNDS", "Café handbook: REFUNDS: 2.1 Shipping costs"
     assert units(read("HANDBOOK", TEXT)) == [
         (refunds, "Refunds take 30 days, as the company explains to each customer in section 7."),
         (refunds, "They are not given for:"),
         (f"{refunds}. They are not given for:", "gift cards, which the company sells in its shops"),
         (f"{refunds}. They are not given for:", "sale items"),
-        (shipping, "Region Price"),
-        (f"{shipping}. Region | Price", "Europe 5 euros"),
+        (shipping, "Region: Europe; Price: 5 euros"),
         ("Café handbook: 6. Trademarks", "The name is ours."),
         ("Café handbook: 6. Trademarks", "Owner: Acme"),
         ("Café handbook: 6. Trademarks", "Founded: 1999"),

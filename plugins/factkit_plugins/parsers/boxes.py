@@ -1,0 +1,53 @@
+"""Boxes, ticks and crosses in words: "☐ Brakes checked" says "Brakes checked? No."."""
+
+import re
+
+from factkit_plugins.parsers.wording import is_answer, labelled
+
+TICKED, UNTICKED = "☑", "☐"
+_YES = "[✓✔✅☑☒⊠🗸🗹]\ufe0f?|:(?:white|heavy)_check_mark:"
+_NO = "[✗✘❌❎☐□◻⬜🚫]\ufe0f?|:x:"
+_TYPED = r"\[[xX ✓✔]\]"
+_BOX = re.compile(f"({_YES}|{_NO})")
+_ANY_BOX = re.compile(f"({_YES}|{_NO}|{_TYPED})")
+_IS_TICKED = re.compile(rf"{_YES}|\[[^ ]\]|√")
+_MAX_OPTIONS = 20
+
+
+def opens_with_box(text: str) -> bool:
+    return bool(_ANY_BOX.match(text))
+
+
+def boxes_in_words(sentences: list[str]) -> list[str]:
+    """A paragraph's sentences. A lone box that opens it holds for all of them."""
+    if sentences and (box := _ANY_BOX.match(sentences[0])):
+        rest = [sentences[0][box.end() :].lstrip(), *sentences[1:]]
+        if not any(map(_ANY_BOX.search, rest)):
+            return [labelled(sentence, _answer(box[0])) for sentence in rest]
+    return [_options(sentence) for sentence in sentences]
+
+
+def cell_in_words(cell: str) -> str:
+    """A table's cell that holds only a tick or a cross says yes or no."""
+    return _answer(cell) if cell in ("√", "×", "✕", "✖") else "".join(boxes_in_words([cell]))
+
+
+def _options(text: str) -> str:
+    # "[ ]" is also a blank to fill in, so it is a box only where one opens the text or is ticked.
+    has_typed = opens_with_box(text) or re.search(r"(?<!\S)\[[xX✓✔]\](?!\S)", text)
+    parts = [part.strip() for part in (_ANY_BOX if has_typed else _BOX).split(text)]
+    if not 1 < len(parts) <= 2 * _MAX_OPTIONS + 1:
+        return text
+    question, labels = parts[0], parts[2::2]
+    if not any(map(str.isalnum, labels[-1])):  # Each box follows its label.
+        question, first = re.split(r"(?<=[:?]) (?!.*[:?] )|^(?!.*[:?] )", question[-1000:], maxsplit=1)
+        labels = [first, *labels[:-1]]
+    options = [(label.strip(" ,;/"), _answer(box)) for label, box in zip(labels, parts[1::2], strict=True)]
+    if all(is_answer(label) for label, _ in options):
+        chosen = [label for label, answer in options if answer == "yes"]
+        return labelled(question, chosen[0] if len(chosen) == 1 else "unknown")
+    return " ".join([question, *(labelled(label, answer) for label, answer in options)]).strip()
+
+
+def _answer(box: str) -> str:
+    return "yes" if _IS_TICKED.fullmatch(box) else "no"
