@@ -19,11 +19,18 @@ from .index import Index as Index
 from .index.building import build_index as build_index
 from .inference.run import Run as Run
 from .inference.run import load as load
+from .inference.shortcuts import assert_supported as assert_supported
+from .inference.shortcuts import verify as verify
+from .inference.shortcuts import verify_answer as verify_answer
 from .inference.verifier import Verifier as Verifier
-from .inference.verifier import verify as verify
 from .interfaces.aggregator import Aggregation as Aggregation
 from .interfaces.aggregator import Aggregator as Aggregator
 from .interfaces.augmenter import Augmenter as Augmenter
+from .interfaces.decider import Case as Case
+from .interfaces.decider import Decider as Decider
+from .interfaces.decider import Decision as Decision
+from .interfaces.decider import Judge as Judge
+from .interfaces.decider import Reading as Reading
 from .interfaces.encoder import Encoder as Encoder
 from .interfaces.encoder import Encoding as Encoding
 from .interfaces.encoder import Tokens as Tokens
@@ -34,5 +41,6 @@ from .interfaces.retriever import Retriever as Retriever
 from .interfaces.topic_encoder import TopicEncoder as TopicEncoder
 from .registry import include as include
 from .training.train import train as train
+from .training.tuning import tune as tune
 
 __version__: str

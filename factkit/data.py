@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from factkit.errors import FactkitError
 
@@ -72,6 +72,32 @@ class Query:
 
 
 @dataclass(frozen=True, slots=True)
+class Statement:
+    """A sentence of an answer or a passage."""
+
+    start: int
+    end: int
+    text: str
+    """As written, from `start` to `end`."""
+    claim: str
+    """What it asserts, made to stand alone."""
+    skipped: str | None = None
+    """Why it asserts nothing that a source could confirm."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Answer:
+    """What the sentences of one answer share."""
+
+    id: str
+    context: tuple[Evidence, ...] = field(repr=False)
+    """The units of the sources that the answer must keep to."""
+    is_faithful: bool | None = None
+    has_sentence_labels: bool = False
+    """False for an answer that is labelled unfaithful with no word of where."""
+
+
+@dataclass(frozen=True, slots=True)
 class Example:
     """A claim as a file states it."""
 
@@ -85,6 +111,16 @@ class Example:
     choices: tuple[str, ...] = ()
     documents: tuple[str, ...] | None = None
     """If set, retrieval keeps to these documents."""
+    # These three stay out of the repr, by which an unfinished run knows its training data again.
+    fields: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The record's other fields, such as `file` and `quotes`."""
+    statement: Statement | None = field(default=None, repr=False)
+    answer: Answer | None = field(default=None, compare=False, repr=False)
+    """If set, its context is searched in place of a corpus."""
+
+    @property
+    def is_skipped(self) -> bool:
+        return bool(self.statement and self.statement.skipped)
 
     @property
     def query(self) -> Query:
@@ -121,7 +157,7 @@ class Hit:
     evidence: Evidence
     score: float
     relevance: float | None = field(default=None, compare=False)
-    """A ranker's own view, from 0 to 1, before any boost."""
+    """The probability that the sentence bears on the claim, if a ranker has read it. No boost raises it."""
 
 
 @dataclass(frozen=True)
@@ -167,7 +203,12 @@ class Citation(TypedDict):
     title: str
     text: str
     relevance: float | None
+    """The probability that the sentence bears on the claim."""
     stance: str | None
+    share: NotRequired[float]
+    """Its part in the aggregator's result. A claim's shares sum to 1."""
+    weights: NotRequired[dict[str, Any]]
+    topics: NotRequired[list[dict[str, Any]]]
     source: NotRequired[str]
     start: NotRequired[int]
     end: NotRequired[int]
@@ -180,6 +221,24 @@ class Prediction(TypedDict):
     label: str
     probabilities: dict[str, float]
     evidence: list[Citation]
+    topics: NotRequired[list[dict[str, Any]]]
+    skipped: NotRequired[str | None]
+    """Only for a sentence of an answer or a passage: why it was not checked."""
+    answer_support: NotRequired[float]
+    """Only for a sentence of an answer: the probability that the whole answer keeps to its context."""
+
+
+class Verdict(Prediction):
+    conflict: bool
+    """The sources disagree, and `evidence` holds both sides."""
+    abstained: bool
+    """The confidence was too low, so the label is NOT ENOUGH INFO whatever the probabilities say."""
+    checked_against: NotRequired[str]
+    """Only for a claim that brought evidence: `evidence`, or `documents` if those were searched instead."""
+
+
+def most_likely(probabilities: Mapping[str, float]) -> str:
+    return max(probabilities, key=probabilities.__getitem__)
 
 
 def cite(evidence: Evidence, relevance: float | None = None, stance: str | None = None) -> Citation:

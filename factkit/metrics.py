@@ -1,62 +1,124 @@
 """Figures for predictions that stand in the order of their examples."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
-from factkit.data import NOT_ENOUGH_INFO, Example, Prediction, nfc
+import numpy as np
+
+from factkit.data import NOT_ENOUGH_INFO, SUPPORTS, VERDICTS, Example, Prediction, nfc
 
 SCORED_SENTENCES = 5
 """FEVER counts only the first five sentences of a prediction."""
+RESAMPLES = 2000
+MACRO_FIGURES = ("macro_precision", "macro_recall", "macro_f1", "harmonic_f1", "balanced_accuracy")
 
 
 def label_metrics(examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
-    from sklearn.metrics import precision_recall_fscore_support
-
-    truth = [example.label for example in examples]
+    truth = [str(example.label) for example in examples]
     guesses = [prediction["label"] for prediction in predictions]
     correct = [label == guess for label, guess in zip(truth, guesses, strict=True)]
-    precision, recall, f1, _ = precision_recall_fscore_support(
-        truth, guesses, average="macro", zero_division=0
-    )
+    # Resampling examples is the same as resampling the cells of the confusion matrix, and they are few.
+    cells = Counter(zip(truth, guesses, strict=True))
+    pairs = sorted(cells)
+    macro = macro_figures(pairs, draw_counts([cells[pair] for pair in pairs], stream=0))
     metrics = {
         "count": len(examples),
         "accuracy": fmean(correct),
         "accuracy_interval": wilson_interval(sum(correct), len(correct)),
-        "macro_f1": float(f1),
-        "macro_f1_interval": _macro_f1_interval(truth, guesses),
-        "macro_precision": float(precision),
-        "macro_recall": float(recall),
+        "macro_f1": float(macro["macro_f1"][0]),
+        "macro_f1_interval": bootstrap_interval(macro["macro_f1"]),
+        "macro_precision": float(macro["macro_precision"][0]),
+        "macro_recall": float(macro["macro_recall"][0]),
+        "balanced_accuracy": float(macro["balanced_accuracy"][0]),
+        "balanced_accuracy_interval": bootstrap_interval(macro["balanced_accuracy"]),
     }
+    others = [guess for label, guess in zip(truth, guesses, strict=True) if label != SUPPORTS]
+    if others and {*truth, *guesses} <= set(VERDICTS):
+        metrics["false_support"] = others.count(SUPPORTS) / len(others)
     if all(prediction["probabilities"] for prediction in predictions):
         confidences = [prediction["probabilities"][prediction["label"]] for prediction in predictions]
         metrics["calibration_error"] = calibration_error(confidences, correct)
     return metrics
 
 
+def draw_counts(sizes: Sequence[int], stream: int) -> np.ndarray:
+    """The bootstrap: how often each group of these sizes is drawn, [1 + RESAMPLES, groups].
+
+    Row 0 is the real sample.
+    """
+    shares = np.divide(sizes, total := sum(sizes))
+    drawn = np.random.default_rng(stream).multinomial(total, shares, RESAMPLES)
+    return np.concatenate([[sizes], drawn], dtype=np.float32)
+
+
+def bootstrap_interval(values: np.ndarray) -> list[float]:
+    """The 95% interval of a figure that was worked out under each row of `draw_counts`."""
+    return np.quantile(values[1:], [0.025, 0.975]).tolist()
+
+
+def macro_figures(pairs: Sequence[tuple[str, str]], counts: np.ndarray) -> dict[str, np.ndarray]:
+    """The `MACRO_FIGURES` of (truth, guess) pairs, under each row of `counts`."""
+    labels = sorted({label for pair in pairs for label in pair})
+    truth, guess = (np.array(side)[:, None] == labels for side in zip(*pairs, strict=True))
+    hits, actual, guessed = counts @ (truth & guess), counts @ truth, counts @ guess
+    present = (actual + guessed > 0).sum(1)
+    precision, recall, f1 = (
+        ratio(hits, total).sum(1) / present for total in (guessed, actual, (actual + guessed) / 2)
+    )
+    balanced = ratio(hits, actual).sum(1) / (actual > 0).sum(1)  # Only over the labels that occur.
+    harmonic = ratio(2 * precision * recall, precision + recall)
+    return dict(zip(MACRO_FIGURES, (precision, recall, f1, harmonic, balanced), strict=True))
+
+
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return part.astype(float) / np.where(whole > 0, whole, 1)
+
+
+class FeverOutcome(NamedTuple):
+    """What FEVER's figures need to know of one prediction."""
+
+    is_right: bool
+    is_verifiable: bool
+    is_found: bool
+    """A whole gold group is among the sentences that count."""
+    has_gold: bool
+
+    @property
+    def scores(self) -> bool:
+        return self.is_right and (self.is_found or not self.is_verifiable)
+
+    @property
+    def is_recalled(self) -> bool:
+        return self.is_found or not self.has_gold
+
+
+def fever_outcome(example: Example, prediction: Mapping[str, Any]) -> FeverOutcome:
+    is_found = covers_gold(example, _scored_ids(prediction))
+    is_verifiable = example.label != NOT_ENOUGH_INFO
+    return FeverOutcome(prediction["label"] == example.label, is_verifiable, is_found, bool(example.gold))
+
+
 def evidence_metrics(examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
     """The FEVER shared task's figures, the causes of lost FEVER score, and TARSA's Table 6 slices."""
-    precisions, recalls = [], []
+    precisions = []
     errors = {"page_missed": 0, "sentence_missed": 0, "verdict_wrong": 0}
-    slices: dict[str, list[tuple[bool, bool]]] = {}
+    slices: dict[str, list[FeverOutcome]] = {}
     for example, prediction in zip(examples, predictions, strict=True):
-        cited = [nfc(item["id"]) for item in prediction["evidence"][:SCORED_SENTENCES]]
-        right = prediction["label"] == example.label
-        found = True
-        if example.label != NOT_ENOUGH_INFO:
+        outcome, cited = fever_outcome(example, prediction), _scored_ids(prediction)
+        if outcome.is_verifiable:
             gold = example.gold_ids
-            found = covers_gold(example, cited)
             precisions.append(fmean(sentence in gold for sentence in cited) if cited else 1.0)
-            recalls.append(found or not example.gold)
-            slices.setdefault(hop_slice(example), []).append((right, right and found))
-        if not found:
+            slices.setdefault(hop_slice(example), []).append(outcome)
+        if outcome.is_verifiable and not outcome.is_found:
             on_page = any(_pages(group) <= _pages(cited) for group in example.gold)
             errors["sentence_missed" if on_page else "page_missed"] += 1
-        elif not right:
+        elif not outcome.scores:
             errors["verdict_wrong"] += 1
     precision = fmean(precisions) if precisions else 1.0
-    recall = fmean(recalls) if recalls else 0.0
+    recall = fmean(outcome.is_recalled for part in slices.values() for outcome in part) if slices else 0.0
     return {
         "fever_score": (len(examples) - sum(errors.values())) / len(examples),
         "evidence_precision": precision,
@@ -66,8 +128,8 @@ def evidence_metrics(examples: Sequence[Example], predictions: Sequence[Predicti
         "slices": {
             name: {
                 "count": len(outcomes),
-                "accuracy": fmean(right for right, _ in outcomes),
-                "fever_score": fmean(scored for _, scored in outcomes),
+                "accuracy": fmean(outcome.is_right for outcome in outcomes),
+                "fever_score": fmean(outcome.scores for outcome in outcomes),
             }
             for name, outcomes in sorted(slices.items())
         },
@@ -115,21 +177,8 @@ def calibration_error(confidences: Sequence[float], correct: Sequence[bool], bin
     return sum(map(abs, gaps)) / len(confidences)
 
 
-def _macro_f1_interval(
-    truth: Sequence[str | None], guesses: Sequence[str], resamples: int = 2000
-) -> list[float]:
-    """A 95% bootstrap interval. Resampling examples is a multinomial draw over the confusion matrix."""
-    import numpy as np
-
-    labels = sorted({*map(str, truth), *guesses})
-    confusion = np.zeros((len(labels), len(labels)))
-    for label, guess in zip(truth, guesses, strict=True):
-        confusion[labels.index(str(label)), labels.index(guess)] += 1
-    draws = np.random.default_rng(0).multinomial(len(truth), confusion.ravel() / len(truth), resamples)
-    draws = draws.reshape(resamples, *confusion.shape)
-    support = draws.sum(1) + draws.sum(2)
-    f1 = 2 * draws.diagonal(axis1=1, axis2=2) / np.maximum(support, 1)
-    return np.quantile(f1.sum(1) / (support > 0).sum(1), [0.025, 0.975]).tolist()
+def _scored_ids(prediction: Mapping[str, Any]) -> list[str]:
+    return [nfc(item["id"]) for item in prediction["evidence"][:SCORED_SENTENCES]]
 
 
 def _pages(sentence_ids: Iterable[str]) -> set[str]:

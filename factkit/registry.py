@@ -22,6 +22,7 @@ KINDS = {
     "aggregator": ("factkit.aggregators", "Aggregator"),
     "augmenter": ("factkit.augmenters", "Augmenter"),
     "retriever": ("factkit.retrievers", "Retriever"),
+    "decider": ("factkit.deciders", "Decider"),
 }
 """Each kind's entry-point group and interface."""
 

@@ -2,7 +2,19 @@
 
 import click
 
-from factkit.cli import audit, completion, components, documents, models, plugins, report, serve, sweep
+from factkit.cli import (
+    audit,
+    completion,
+    components,
+    documents,
+    models,
+    plugins,
+    report,
+    serve,
+    sweep,
+    tune,
+    verify,
+)
 from factkit.cli.common import Command, shared_options
 
 
@@ -17,7 +29,7 @@ def main() -> None:
     """
 
 
-for module in (models, documents, serve, sweep, audit, report, components, plugins, completion):
+for module in (models, verify, tune, documents, serve, sweep, audit, report, components, plugins, completion):
     for command in vars(module).values():
         if isinstance(command, Command):
             main.add_command(command)

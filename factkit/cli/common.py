@@ -104,7 +104,11 @@ def component_option(name: str, default: str) -> Any:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-fast_option = click.option("--fast", is_flag=True, help="Read fewer sentences, for a little accuracy.")
+fast_option = click.option("--fast", is_flag=True, help="Read only the two most relevant sentences.")
+set_option = click.option(
+    "--set", "overrides", multiple=True, metavar="PATH=VALUE", help="Change the config, as in shortlist=3."
+)
+encoding_option = click.option("--encoding", metavar="NAME", help="Of the documents.  [default: utf-8]")
 device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda", "mps"]),
@@ -127,9 +131,9 @@ def print_metrics(metrics: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(metrics)
         return
-    rows = dict(_metric_rows(metrics, ""))
-    for name, shown in rows.items():
-        click.echo(f"{name:{max(map(len, rows))}}  {shown}")
+    from factkit.display.tables import table_text
+
+    click.echo(table_text(list(_metric_rows(metrics, ""))))
 
 
 def _metric_rows(metrics: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:

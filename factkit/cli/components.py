@@ -24,7 +24,7 @@ def _component_names() -> set[str]:
 def list_components(kind: str | None, check: bool, as_json: bool) -> None:
     """List components and the package each comes from.
 
-    KIND is reader, encoder, topics, aggregator, augmenter or retriever.
+    KIND is reader, parser, retriever, encoder, topics, aggregator, decider or augmenter.
     """
     rows = []
     for registry in [find_registry(kind)] if kind else REGISTRIES.values():
@@ -38,10 +38,10 @@ def list_components(kind: str | None, check: bool, as_json: bool) -> None:
     if as_json:
         print_json(rows)
         return
-    width = max((len(row["name"]) for row in rows), default=0)
-    for row in rows:
-        problem = f"  ({row['error']})" if "error" in row else ""
-        click.echo(f"{row['kind']:10}  {row['name']:{width}}  {row['package']}{problem}")
+    from factkit.display.tables import table_text
+
+    problems = (f"({row['error']})" if "error" in row else "" for row in rows)
+    click.echo(table_text((row["kind"], row["name"], row["package"], next(problems)) for row in rows))
 
 
 @click.command(cls=Command)
@@ -89,15 +89,17 @@ def describe(registry: Registry, name: str) -> dict[str, Any]:
 @click.command(cls=Command)
 @click.argument("name", default="demo", shell_complete=completing(shipped_names))
 def init(name: str) -> None:
-    """Copy a shipped config or sweep into this folder to edit. Without NAME, the demo."""
+    """Copy a shipped config, pipeline or sweep into this folder to edit. Without NAME, the demo."""
     from factkit.config.jsonnet import shipped_configs
 
-    configs, sweeps = shipped_configs(), shipped_configs("sweep")
-    shipped = configs | sweeps
+    configs, pipelines, sweeps = shipped_configs(), shipped_configs("pipeline"), shipped_configs("sweep")
+    shipped = configs | pipelines | sweeps
     if name not in shipped:
         raise FactkitError(f"no shipped config is named '{name}'; {suggest(name, shipped)}")
     if (copy := Path(shipped[name].name)).exists():
         raise FactkitError(f"{copy} already exists")
     copy.write_bytes(shipped[name].read_bytes())
-    click.echo(f"Wrote {copy}. Edit it, then run `factkit {'sweep' if name in sweeps else 'train'} {copy}`.")
-    click.echo(f"Shipped configs: {', '.join(configs)}\nShipped sweeps: {', '.join(sweeps)}", err=True)
+    command = "sweep" if name in sweeps else "verify --model" if name in pipelines else "train"
+    click.echo(f"Wrote {copy}. Edit it, then run `factkit {command} {copy}`.")
+    for kind, names in (("configs", configs), ("pipelines", pipelines), ("sweeps", sweeps)):
+        click.echo(f"Shipped {kind}: {', '.join(names)}", err=True)

@@ -19,8 +19,10 @@ from factkit.cli.common import (
     print_json,
     print_json_line,
     print_metrics,
+    set_option,
 )
 from factkit.cli.completion import completing, shipped_names
+from factkit.cli.verify import document_options, min_confidence_option, within_option
 
 
 def _parse_variables(
@@ -54,6 +56,8 @@ def run_options(command: Any) -> Any:
     for decorate in (
         device_option,
         fast_option,
+        set_option,
+        component_option("decider", "the run's own, or aggregator"),
         component_option("retriever", "the run's own, or bm25"),
         click.option("--corpus", type=PATH, help="An index or corpus to search in place of the run's own."),
         component_option("reader", "the run's own, or jsonl"),
@@ -96,13 +100,28 @@ def check(as_json: bool, **arguments: Any) -> None:
 
 @click.command(cls=Command)
 @run_options
+@document_options
+@within_option
+@min_confidence_option
 @json_option
 def evaluate(file: Path, as_json: bool, **arguments: Any) -> None:
     """Measure a run on a labelled file.
 
-    RUN is a run folder, or a Hugging Face NLI checkpoint's name or folder.
+    RUN is a run folder, a Hugging Face NLI checkpoint's name or folder, or a pipeline such as `default`.
+    With --docs or --index it scores the verdicts that `verify --model RUN` gives with the same flags.
     """
-    print_metrics(factkit.load(**arguments).evaluate(file), as_json)
+    sources = {key: arguments.pop(key) for key in ("docs", "index", "encoding")}
+    checks = {key: arguments.pop(key) for key in ("within", "min_confidence")}
+    if not (sources["docs"] or sources["index"]):
+        if given := [key.replace("_", "-") for key, value in (sources | checks).items() if value]:
+            raise factkit.FactkitError(f"--{given[0]} needs --docs or --index")
+        print_metrics(factkit.load(**arguments).evaluate(file), as_json)
+        return
+    if arguments.pop("corpus"):
+        raise factkit.FactkitError("choose one of --corpus and --docs or --index")
+    model, reader = arguments.pop("run"), arguments.pop("reader")
+    verifier = factkit.Verifier(model=model, exclude=file, **sources, **arguments)
+    print_metrics(verifier.evaluate(file, reader, **checks), as_json)
 
 
 @click.command(cls=Command)
@@ -111,22 +130,25 @@ def evaluate(file: Path, as_json: bool, **arguments: Any) -> None:
     "--format", "submission", metavar="fever|arct", help="Write that shared task's submission file."
 )
 @click.option("--pretty", is_flag=True, help="Print for people to read.")
-def predict(file: Path, submission: str | None, pretty: bool, **arguments: Any) -> None:
+@click.option("--explain", is_flag=True, help="Add each sentence's weights, and each text's topics.")
+def predict(file: Path, submission: str | None, pretty: bool, explain: bool, **arguments: Any) -> None:
     """Print one prediction an input, in order, as JSON Lines.
 
-    RUN is a run folder, or a Hugging Face NLI checkpoint's name or folder.
+    RUN is a run folder, a Hugging Face NLI checkpoint's name or folder, or a pipeline such as `default`.
     """
     from factkit.progress import track
 
+    if explain and (submission or pretty):
+        raise factkit.FactkitError("--explain adds to the JSON, so it does not go with --format or --pretty")
     writer = factkit.Reader.create(submission) if submission else None
     run = factkit.load(**arguments)
-    predictions = run.stream(run.reader.read(file), stances=writer is None)
+    predictions = run.stream(run.reader.read(file), stances=writer is None, explain=explain)
     if not sys.stdout.isatty():  # A bar would garble results on the same screen.
         predictions = track(predictions, "Predicting")
     if pretty and writer is None:
         from factkit.display.verdict_lines import print_verdicts
 
-        print_verdicts([{**prediction, "conflict": False, "abstained": False} for prediction in predictions])
+        print_verdicts([{"conflict": False, "abstained": False, **prediction} for prediction in predictions])
     elif writer is None:
         for prediction in predictions:
             print_json_line(prediction)

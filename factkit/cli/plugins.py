@@ -15,7 +15,7 @@ from factkit.registry import KINDS, find_registry
 def new_plugin(kind: str, name: str) -> None:
     """Write the folder NAME: an installable plugin with a passing test.
 
-    KIND is reader, encoder, topics, aggregator, augmenter or retriever.
+    KIND is reader, parser, retriever, encoder, topics, aggregator, decider or augmenter.
     """
     from factkit.cli.scaffold import write_plugin
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from factkit.cli.common import Command
-from factkit.cli.documents import verifier_options
+from factkit.cli.verify import verifier_options
 from factkit.errors import FactkitError, require_extra
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 def serve(host: str, port: int, **arguments: Any) -> None:
     """Verify claims over HTTP, with a page for people.
 
-    Without --docs or --index, only /predict works, on claims that bring their evidence.
+    Without --docs or --index it checks answers, and claims that bring their evidence.
     """
     require_extra("serve", "fastapi", "uvicorn")
     # The port is taken first, so that nobody waits for a model only to hear that it is in use.

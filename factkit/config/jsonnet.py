@@ -15,8 +15,8 @@ from factkit.files import TABLE_SUFFIXES, suffix_of
 SHIPPED = Path(factkit_configs.__file__).parent
 
 
-def shipped_configs(kind: Literal["config", "sweep"] = "config") -> dict[str, Path]:
-    folder = SHIPPED / "sweeps" if kind == "sweep" else SHIPPED
+def shipped_configs(kind: Literal["config", "pipeline", "sweep"] = "config") -> dict[str, Path]:
+    folder = SHIPPED if kind == "config" else SHIPPED / f"{kind}s"
     return {path.stem: path for path in sorted(folder.glob("*.jsonnet"))}
 
 

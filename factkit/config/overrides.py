@@ -24,12 +24,24 @@ def apply_overrides(
     overrides: Overrides,
     with_defaults: Callable[[dict[str, Any]], dict[str, Any]] = dict,
 ) -> dict[str, Any]:
-    pairs = overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides)
-    for path, value in pairs:
+    for path, value in _pairs(overrides):
         if any(key.isdecimal() for key in path.split(".")):  # The list may exist only as a default.
             config = with_defaults(config)
         config = _replace(config, path.split("."), value, path)
     return config
+
+
+def as_pairs(overrides: Overrides) -> dict[str, Any]:
+    """Values by dotted path, in the order in which they take effect."""
+    values: dict[str, Any] = {}
+    for path, value in _pairs(overrides):
+        values.pop(path, None)
+        values[path] = value
+    return values
+
+
+def _pairs(overrides: Overrides) -> Iterable[tuple[str, Any]]:
+    return overrides.items() if isinstance(overrides, Mapping) else map(_parse_override, overrides)
 
 
 def differences(stored: Any, config: Any, path: str = "") -> list[str]:

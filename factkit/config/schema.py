@@ -5,17 +5,20 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from factkit.config.jsonnet import evaluate_file, find_config
+from factkit.config.jsonnet import evaluate_file, find_config, shipped_configs
 from factkit.config.model import ModelConfig
 from factkit.config.overrides import Overrides, apply_overrides
+from factkit.config.pipeline import is_pipeline, read_pipeline
 from factkit.data import Example, Prediction
 from factkit.errors import ConfigError, FactkitError, suggest
 from factkit.files.downloads import Location
 from factkit.interfaces.augmenter import Augmenter
+from factkit.interfaces.decider import Decider
+from factkit.interfaces.parser import Parser
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
 from factkit.metrics import by_dotted_name
@@ -35,6 +38,8 @@ class DataConfig:
     retriever: Retriever | None = None
     add_gold: bool = False
     augmenter: Augmenter | None = None
+    context_retriever: Retriever | None = None
+    parsers: list[Parser] = cast(Any, ())  # noqa: RUF009 (a default is written as in a config)
 
 
 @dataclass(frozen=True)
@@ -70,13 +75,23 @@ class Config:
     model: ModelConfig
     trainer: TrainerConfig = TrainerConfig()
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 13
+    decider: Decider = cast(Any, "aggregator")  # noqa: RUF009
+    shortlist: PositiveInt | None = None
+    claim_words: PositiveInt | None = None
+    min_support: Annotated[float, Field(ge=0, le=1)] = 0.0
+    language: str | None = None
+    fast: dict[str, Any] | None = None
 
 
 def read_config(
     source: ConfigSource, overrides: Overrides = (), variables: Mapping[str, str] | None = None
 ) -> tuple[Config, dict[str, Any]]:
     """The config with its components constructed, and as JSON with defaults filled in."""
-    raw = dict(source) if isinstance(source, Mapping) else evaluate_file(find_config(source), variables)
+    raw = dict(source) if isinstance(source, Mapping) else evaluate_file(_find(source), variables)
+    if is_pipeline(raw):
+        raise FactkitError(
+            "this is a pipeline around a trained model; use it as RUN or --model, or fit it with `factkit tune`"
+        )
     if not isinstance(raw, dict):
         raise FactkitError(f"{source}: a config is an object with the keys data, model and trainer")
     if is_sweep(raw):
@@ -86,6 +101,11 @@ def read_config(
     if problems := _inconsistencies(config):
         raise ConfigError(problems)
     return config, filled
+
+
+def _find(source: str | Path) -> Path:
+    is_shipped_pipeline = str(source) in shipped_configs("pipeline") and not Path(source).is_file()
+    return shipped_configs("pipeline")[str(source)] if is_shipped_pipeline else find_config(source)
 
 
 def is_sweep(raw: object) -> bool:
@@ -143,4 +163,6 @@ def check(
     config: ConfigSource, overrides: Overrides = (), variables: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
     """The config with defaults filled in, or an error that lists every problem. Loads no data or weights."""
+    if not isinstance(config, Mapping) and is_pipeline(evaluate_file(path := _find(config), variables)):
+        return read_pipeline(path, overrides, variables)
     return read_config(config, overrides, variables)[1]

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from factkit.data import REFUTES, SUPPORTS, Citation
+from factkit.data import REFUTES, SUPPORTS, Citation, Verdict
 from factkit.display import wording
 from factkit.display.terminal import inert, print_wrapped
-from factkit.inference.verdict import Verdict
 
-_COLOURS: dict[str | None, str] = {SUPPORTS: "green", REFUTES: "red"}
+COLOURS: dict[str | None, str] = {SUPPORTS: "green", REFUTES: "red"}
 _EVIDENCE_INDENT = len("  supports  ")
 
 
@@ -27,9 +26,15 @@ def print_verdicts(verdicts: Sequence[Verdict], console: Console | None = None) 
 
 
 def _print_verdict(console: Console, verdict: Verdict, show_id: bool) -> None:
+    if reason := verdict.get("skipped"):
+        number = f"[{inert(verdict['id'])}] " if show_id else ""
+        print_wrapped(
+            console, Text(f"SKIPPED  {number}{inert(verdict['claim'])} ({reason})", "dim"), hanging=9
+        )
+        return
     label = verdict["label"]
     heading = Text.assemble(
-        (label, f"bold {_COLOURS.get(label, 'yellow')}"),
+        (label, f"bold {COLOURS.get(label, 'yellow')}"),
         "  ",
         (f"[{inert(verdict['id'])}] " if show_id else "", "dim"),
         (inert(verdict["claim"]), "bold"),
@@ -40,14 +45,14 @@ def _print_verdict(console: Console, verdict: Verdict, show_id: bool) -> None:
     for warning in wording.warnings(verdict):
         print_wrapped(console, Text(f"  ! {warning}", "bold yellow"), hanging=4)
     for citation in verdict["evidence"]:
-        _print_citation(console, citation)
+        print_citation(console, citation)
     if not verdict["evidence"]:
         print_wrapped(console, Text("  Nothing relevant was found in the documents."), hanging=2)
 
 
-def _print_citation(console: Console, citation: Citation) -> None:
+def print_citation(console: Console, citation: Citation) -> None:
     stance = f"  {wording.stance(citation)}".ljust(_EVIDENCE_INDENT)
-    sentence = Text.assemble((stance, _COLOURS.get(citation["stance"], "yellow")), inert(citation["text"]))
+    sentence = Text.assemble((stance, COLOURS.get(citation["stance"], "yellow")), inert(citation["text"]))
     print_wrapped(console, sentence, hanging=_EVIDENCE_INDENT)
     place = wording.place(citation) + (f" ({citation['title']})" if citation["title"] else "")
     print_wrapped(console, Text(" " * _EVIDENCE_INDENT + inert(place), "dim"), hanging=_EVIDENCE_INDENT)

@@ -2,17 +2,19 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
-from factkit.data import Citation, Evidence, nfc
+from factkit.answers.results import AnswerResult
+from factkit.data import Citation, Evidence, Verdict
 from factkit.display import wording
 from factkit.display.pages import html_templates
 from factkit.index import Index
-from factkit.inference.verdict import Verdict
 
 _NEIGHBOURS = 2
 _TEMPLATES = html_templates("web")
@@ -31,6 +33,16 @@ class Context:
 def render_report(verdicts: Sequence[Verdict], index: Index | None, model_name: str) -> str:
     """One page that loads nothing and runs no script."""
     return _render("report.html", index, verdicts=verdicts, model_name=model_name, policy=content_policy())
+
+
+def render_answers(results: Sequence[AnswerResult], model_name: str) -> str:
+    """As `render_report`, for checked answers."""
+    return _render("answers.html", None, results=results, model_name=model_name, policy=content_policy())
+
+
+def is_own_page(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return " · factkit</title>".encode() in stream.read(2000)
 
 
 def render_page(index: Index | None, model_name: str) -> str:
@@ -55,33 +67,20 @@ def content_policy(served: bool = False) -> str:
 def _render(template: str, index: Index | None, **values: Any) -> str:
     corpus: Mapping[str, object] | None = index.summary if index else None
     return _TEMPLATES.get_template(template).render(
-        values, corpus=corpus, context_of=_context_finder(index), wording=wording, asset=_asset
+        values, corpus=corpus, context_of=partial(_context, index), wording=wording, asset=_asset
     )
 
 
-def _context_finder(index: Index | None) -> Callable[[Citation], Context]:
-    @cache
-    def document(document_id: str) -> list[Evidence]:
-        return index.document(document_id) if index else []
+def _context(index: Index | None, citation: Citation) -> Context:
+    before, after = index.neighbours(citation["id"], _NEIGHBOURS + 1) if index else ([], [])
 
-    return lambda citation: _context(citation, document(citation["id"].rpartition(":")[0]))
+    def same_section(sentences: Iterable[Evidence]) -> list[str]:
+        """Sentences under another heading would read as if they belonged to this one."""
+        return [item.text for item in takewhile(lambda item: item.title == citation["title"], sentences)]
 
-
-def _context(citation: Citation, sentences: list[Evidence]) -> Context:
-    ids = [nfc(sentence.id) for sentence in sentences]
-    if nfc(citation["id"]) not in ids:
-        return Context()
-    position = ids.index(nfc(citation["id"]))
-    # Sentences under another heading would read as if they belonged to this one.
-    first = last = position
-    while first > 0 and sentences[first - 1].title == sentences[position].title:
-        first -= 1
-    while last + 1 < len(sentences) and sentences[last + 1].title == sentences[position].title:
-        last += 1
-    before = [sentence.text for sentence in sentences[first:position]]
-    after = [sentence.text for sentence in sentences[position + 1 : last + 1]]
+    earlier, later = same_section(reversed(before))[::-1], same_section(after)
     return Context(
-        before[-_NEIGHBOURS:], after[:_NEIGHBOURS], len(before) > _NEIGHBOURS, len(after) > _NEIGHBOURS
+        earlier[-_NEIGHBOURS:], later[:_NEIGHBOURS], len(earlier) > _NEIGHBOURS, len(later) > _NEIGHBOURS
     )
 
 

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from factkit.data import NOT_ENOUGH_INFO, VERDICTS, Citation
-from factkit.inference.verdict import Verdict
+from factkit.data import NOT_ENOUGH_INFO, VERDICTS, Citation, Verdict
 
 
 def percent(probability: float) -> str:
@@ -43,6 +42,8 @@ def warnings(verdict: Verdict) -> list[str]:
 
 def summary(verdicts: Sequence[Verdict]) -> str:
     """As in "3 claims: 2 supported, 1 refuted, 0 with not enough info (1 disputed)"."""
+    skipped = sum(bool(verdict.get("skipped")) for verdict in verdicts)
+    verdicts = [verdict for verdict in verdicts if not verdict.get("skipped")]
     counts = Counter(verdict["label"] for verdict in verdicts)
     outcomes = zip(VERDICTS, ("supported", "refuted", "with not enough info"), strict=True)
     flags = {
@@ -51,4 +52,5 @@ def summary(verdicts: Sequence[Verdict]) -> str:
     }
     totals = ", ".join(f"{counts[label]} {outcome}" for label, outcome in outcomes)
     flagged = ", ".join(f"{count} {flag}" for flag, count in flags.items() if count)
-    return f"{counted(len(verdicts), 'claim')}: {totals}" + (f" ({flagged})" if flagged else "")
+    others = (f" ({flagged})" if flagged else "") + (f"; {skipped} skipped" if skipped else "")
+    return f"{counted(len(verdicts), 'claim')}: {totals}{others}"

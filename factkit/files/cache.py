@@ -69,8 +69,9 @@ def sole_writer(folder: Path, wait: bool = False) -> Iterator[None]:
 class Store:
     """Bytes by key, on disk, safe to share between processes. An entry that fails its checksum is absent."""
 
-    def __init__(self, kind: str, key: str) -> None:
-        self.path = cache_folder(kind) / f"{key}.sqlite"
+    def __init__(self, kind: str, key: str, folder: Path | None = None) -> None:
+        """It lies in the cache, unless `folder` is given."""
+        self.path = folder / f"{kind}-{key}.sqlite" if folder else cache_folder(kind) / f"{key}.sqlite"
         with self._connect() as database:
             database.execute("CREATE TABLE IF NOT EXISTS checked (key TEXT PRIMARY KEY, crc INT, value BLOB)")
 
@@ -85,6 +86,13 @@ class Store:
         rows = ((key, zlib.crc32(value), value) for key, value in entries.items())
         with self._connect() as database:
             database.executemany("INSERT OR REPLACE INTO checked VALUES (?, ?, ?)", rows)
+
+    def keep_only(self, keys: set[str]) -> None:
+        """Erase the other entries, and leave no trace of them in the file."""
+        with self._connect() as database:
+            database.execute("PRAGMA secure_delete = ON")
+            stale = [row for row in database.execute("SELECT key FROM checked") if row[0] not in keys]
+            database.executemany("DELETE FROM checked WHERE key = ?", stale)
 
     def fill(
         self, keys: list[str], items: Sequence[T], compute: Callable[[list[T]], list[bytes]]

@@ -30,7 +30,13 @@ def parse_example(record: Mapping[str, Any], position: int, task: Task) -> Examp
         choices=tuple(
             as_text(choice, "choices") for choice in as_list(record.get("choices") or [], "choices")
         ),
+        fields={key: value for key, value in record.items() if key not in _KEYS},
     )
+
+
+def field_of(fields: Mapping[str, Any], key: str) -> Any:
+    """A field by its name, in any case if none has the very spelling."""
+    return fields.get(key, fold_keys(fields, [key.casefold()]).get(key.casefold()))
 
 
 def fold_keys(record: Mapping[str, Any], names: Collection[str] = _KEYS) -> dict[str, Any]:

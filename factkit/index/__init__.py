@@ -5,8 +5,17 @@ from factkit.index.search import (
     evidence_from_json,
     evidence_to_json,
     open_engine,
+    terms,
     title_name,
     to_entry,
 )
 
-__all__ = ["Index", "evidence_from_json", "evidence_to_json", "open_engine", "title_name", "to_entry"]
+__all__ = [
+    "Index",
+    "evidence_from_json",
+    "evidence_to_json",
+    "open_engine",
+    "terms",
+    "title_name",
+    "to_entry",
+]

@@ -1,7 +1,6 @@
 """Building an index, and bringing one up to date with its files."""
 
 import logging
-import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -14,7 +13,7 @@ import tantivy
 
 from factkit.errors import FactkitError
 from factkit.files import read_json, write_json
-from factkit.files.cache import cache_folder, code_digest, digest, sole_writer
+from factkit.files.cache import cache_folder, digest, sole_writer
 from factkit.index.folder import (
     FORMAT_VERSION,
     MANIFEST,
@@ -25,11 +24,13 @@ from factkit.index.folder import (
     refuse_links,
 )
 from factkit.index.search import Index, open_engine, to_entry
+from factkit.index.sources import CorpusReader, Sources, as_paths
+from factkit.index.vectors import drop_stale_vectors
+from factkit.interfaces.parser import Parser
 from factkit.interfaces.reader import Reader
 from factkit.progress import batched, track
 
 log = logging.getLogger(__name__)
-Sources = str | Path | Sequence[str | Path]
 _WRITER_BYTES = 256_000_000
 _ENTRIES_AT_ONCE = 256
 
@@ -38,14 +39,22 @@ class _WriteError(FactkitError):
     """No fault of the file being read, which must not be skipped for it."""
 
 
+class NoTextError(FactkitError):
+    """Such a file is named and left out. It stops no gate, since nothing in it could refute a claim."""
+
+
 def open_corpus(
-    sources: Sources, reader: Reader | None = None, skip_unreadable: bool = False, exclude: Sources = ()
+    sources: Sources,
+    reader: Reader | None = None,
+    skip_unreadable: bool = False,
+    exclude: Sources = (),
+    parsers: Sequence[Parser] = (),
 ) -> Index:
     """An existing index, or an index of these files that is kept in the cache."""
-    paths = _paths(sources)
+    paths = as_paths(sources)
     if len(paths) == 1 and (paths[0] / MANIFEST).exists():
         return Index(paths[0])
-    return build_index(paths, None, reader, skip_unreadable, exclude)
+    return build_index(paths, None, reader, skip_unreadable, exclude, parsers)
 
 
 def build_index(
@@ -54,24 +63,29 @@ def build_index(
     reader: Reader | None = None,
     skip_unreadable: bool = True,
     exclude: Sources = (),
+    parsers: Sequence[Parser] = (),
 ) -> Index:
     """Make `folder` an index of exactly these files and folders, reading only the files that changed.
 
-    An update happens whole or not at all.
+    An update happens whole or not at all. `parsers` take the place of the installed ones for their endings.
     """
-    paths = _paths(sources)
+    paths = as_paths(sources)
     reader = reader or Reader.create("jsonl")
+    corpus = CorpusReader(reader, parsers)
     # Citations repeat a path as it was typed, so its spelling is part of the key.
     key = digest([(path, path.resolve()) for path in paths], type(reader).__qualname__, reader.spec)
     is_cached = folder is None
     folder = cache_folder("indexes") / key if folder is None else Path(folder)
-    excluded = {path.resolve() for path in _paths(exclude)}
-    files = [file for file in _corpus_files(paths, reader.corpus_suffixes) if file.resolve() not in excluded]
+    excluded = {path.resolve() for path in as_paths(exclude)}
+    files = [file for file in corpus.files(paths, skip_unreadable) if file.resolve() not in excluded]
     nothing = FactkitError(f"no sentences found in {', '.join(map(str, paths))}")
     if not files:
+        if is_cached and (folder / MANIFEST).exists():  # The text of an emptied folder must not stay behind.
+            with sole_writer(folder, wait=True):
+                shutil.rmtree(folder)
         raise nothing
     name = ", ".join(path.resolve().name for path in paths)
-    refresh = partial(_refresh, folder, name, files, reader, skip_unreadable)
+    refresh = partial(_refresh, folder, name, files, corpus, skip_unreadable)
     with sole_writer(folder, wait=True):
         try:
             index = refresh(check_all=not is_cached)
@@ -87,10 +101,10 @@ def build_index(
 
 
 def _refresh(
-    folder: Path, name: str, files: list[Path], reader: Reader, skip_unreadable: bool, check_all: bool
+    folder: Path, name: str, files: list[Path], corpus: CorpusReader, skip_unreadable: bool, check_all: bool
 ) -> Index:
     manifest = _open_manifest(folder, name)
-    stamps = _stamps(files, reader)
+    stamps = {str(file): corpus.stamp(file) for file in files}
     known = manifest["files"]
     kept = {file: entry for file, entry in known.items() if entry and entry["stamp"] == stamps.get(file)}
     changed = [file for file in files if str(file) not in kept]
@@ -105,9 +119,9 @@ def _refresh(
         added = {}
         for file in track(changed, "Indexing files", len(changed)):
             try:
-                added[str(file)] = {"stamp": stamps[str(file)], **_add_file(writer, folder, file, reader)}
+                added[str(file)] = {"stamp": stamps[str(file)], **_add_file(writer, folder, file, corpus)}
             except FactkitError as error:
-                if isinstance(error, _WriteError) or not skip_unreadable:
+                if isinstance(error, _WriteError) or not (skip_unreadable or isinstance(error, NoTextError)):
                     raise
                 log.warning("Skipped: %s", error)
                 writer.delete_documents_by_term("file", str(file))
@@ -117,7 +131,9 @@ def _refresh(
             writer.commit()
             write_json(folder / MANIFEST, updated)
     log.info("Indexed %d of %d files; %d unchanged", len(added), len(files), len(kept))
-    return Index(folder)
+    index = Index(folder)
+    drop_stale_vectors(index)
+    return index
 
 
 @contextmanager
@@ -161,11 +177,11 @@ def _refuse_outside_files(folder: Path) -> None:
         raise DamagedIndexError(folder, ".managed.json is not a list of its own files")
 
 
-def _add_file(writer: tantivy.IndexWriter, folder: Path, file: Path, reader: Reader) -> dict[str, int]:
+def _add_file(writer: tantivy.IndexWriter, folder: Path, file: Path, corpus: CorpusReader) -> dict[str, int]:
     documents = sentences = 0
     previous = None
     # Entries go in bursts, because waking tantivy's thread for each one costs as much as making it.
-    for batch in batched(track(reader.read_corpus(file), "Indexing sentences"), _ENTRIES_AT_ONCE):
+    for batch in batched(track(corpus.units(file), "Indexing sentences"), _ENTRIES_AT_ONCE):
         entries = [to_entry(evidence, str(file)) for evidence in batch]
         with _saving(folder):
             for entry in entries:
@@ -174,6 +190,8 @@ def _add_file(writer: tantivy.IndexWriter, folder: Path, file: Path, reader: Rea
         for evidence in batch:
             documents += evidence.document != previous
             previous = evidence.document
+    if not sentences:
+        raise NoTextError(f"{file} holds no text that could be read")
     return {"documents": documents, "sentences": sentences}
 
 
@@ -188,56 +206,3 @@ def _open_manifest(folder: Path, name: str) -> dict[str, Any]:
         with _saving(folder):
             write_json(folder / MANIFEST, empty)
     return read_manifest(folder)
-
-
-def _paths(sources: Sources) -> list[Path]:
-    return [
-        Path(source).expanduser() for source in ([sources] if isinstance(sources, str | Path) else sources)
-    ]
-
-
-def _stamps(files: list[Path], reader: Reader) -> dict[str, str]:
-    """What changes when a file, or the way it is read, may have changed."""
-    reading = (reader.spec, code_digest(type(reader)))
-    return {
-        str(file): digest(file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, reading)
-        for file, status in zip(files, map(Path.stat, files), strict=True)
-    }
-
-
-def _corpus_files(paths: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
-    files: list[Path] = []
-    other: list[Path] = []
-    for path in paths:
-        if not path.exists():
-            raise FactkitError(f"no such file or folder: {path}")
-        if path.is_file():
-            files.append(path)
-            continue
-        for file in _walk(path):
-            (files if file.name.lower().endswith(suffixes) and file.is_file() else other).append(file)
-    if other:
-        shown = ", ".join(map(str, sorted(other)[:3])) + (", ..." if len(other) > 3 else "")
-        log.warning("Left out %d file(s) of other types, which are read only if named: %s", len(other), shown)
-    for file in files:
-        if re.search("[\ud800-\udfff]", str(file)):
-            raise FactkitError(f"the name {str(file)!r} is not UTF-8 text, so it cannot be cited; rename it")
-    return list({file.resolve(): file for file in sorted(files)}.values())
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    seen = set()
-    skip = partial(log.warning, "Skipped: %s")
-    for root, folders, names in os.walk(folder, onerror=skip, followlinks=True):
-        is_loop = Path(root).resolve() in seen
-        seen.add(Path(root).resolve())
-        if is_loop or MANIFEST in names:  # An index may be kept beside its documents.
-            folders.clear()
-            continue
-        folders[:] = sorted(name for name in folders if not _is_hidden(name))
-        yield from (Path(root, name) for name in names if not _is_hidden(name))
-
-
-def _is_hidden(name: str) -> bool:
-    """Dot files, and what macOS and Word leave beside documents."""
-    return name.startswith((".", "~$", "__MACOSX"))

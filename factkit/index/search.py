@@ -1,12 +1,12 @@
-"""Searching a corpus's sentences on disk."""
+"""Searching a corpus's sentences, on disk or in memory."""
 
 import json
 import re
 from collections.abc import Iterable
 from dataclasses import fields
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import tantivy
 from pydantic_core import to_json
@@ -20,6 +20,8 @@ from factkit.index.folder import MANIFEST, SCHEMA, DamagedIndexError, open_searc
 _EVIDENCE_FIELDS = [field.name for field in fields(Evidence)]
 _EXTRA_FOR_TIES = 20
 _SCORE_DIGITS = 4
+_SMALLEST_WRITER_BYTES = 15_000_000
+_DOCUMENTS_HELD = 64
 
 
 def _words() -> tantivy.TextAnalyzerBuilder:
@@ -40,8 +42,16 @@ def title_name(title: str) -> str:
     return " ".join(_PLAIN.analyze(nfc(re.sub(r"(?<=\S) \([^()]*\)$", "", title))))
 
 
+def terms(text: str) -> list[str]:
+    """The words that search compares: stemmed, and without case, accents or the commonest stop words."""
+    return _ENGLISH.analyze(nfc(text))
+
+
 def open_engine(folder: Path) -> tantivy.Index:
-    engine = tantivy.Index(SCHEMA, str(folder))
+    return _with_tokenizer(tantivy.Index(SCHEMA, str(folder)))
+
+
+def _with_tokenizer(engine: tantivy.Index) -> tantivy.Index:
     engine.register_tokenizer("english", _ENGLISH)
     return engine
 
@@ -85,8 +95,32 @@ class Index:
             "sentences": sum(file["sentences"] for file in files),
         }
         self.fingerprint = digest(latest)
+        self.files = list(latest["files"])
+        """The paths of the indexed files, spelt as they were given."""
+        self.is_in_memory = False
         if self._searcher.num_docs != self.summary["sentences"]:
             raise DamagedIndexError(self.folder, f"it does not hold the sentences that {MANIFEST} counts")
+
+    @classmethod
+    def in_memory(cls, units: Iterable[Evidence], name: str = "memory") -> Self:
+        """An index that never touches the disk. Ids are `<document>:<number>`, as in any corpus."""
+        units = list(units)
+        if len({nfc(unit.id) for unit in units}) < len(units):
+            raise FactkitError("each sentence of an index needs an id of its own, as <document>:<number>")
+        engine = _with_tokenizer(tantivy.Index(SCHEMA))
+        writer = engine.writer(_SMALLEST_WRITER_BYTES, num_threads=1)
+        for unit in units:
+            writer.add_document(to_entry(unit, unit.source or ""))
+        writer.commit()
+        writer.wait_merging_threads()
+        engine.reload()
+        index = cls.__new__(cls)
+        index.folder, index.is_in_memory, index._searcher = Path(name), True, engine.searcher()
+        documents = len({unit.document for unit in units})
+        index.summary = {"name": name, "documents": documents, "sentences": len(units)}
+        index.fingerprint = digest(list(map(evidence_to_json, units)))
+        index.files = sorted({unit.source for unit in units if unit.source})
+        return index
 
     def search(
         self,
@@ -99,8 +133,8 @@ class Index:
 
         Given `documents`, or the `names` of titles, it ranks their sentences alone, matching or not.
         """
-        terms = dict.fromkeys(_ENGLISH.analyze(nfc(text)))
-        clauses = [(Occur.Should, tantivy.Query.term_query(SCHEMA, "text", term, "freq")) for term in terms]
+        words = dict.fromkeys(terms(text))
+        clauses = [(Occur.Should, tantivy.Query.term_query(SCHEMA, "text", word, "freq")) for word in words]
         for field, values in (("document", documents), ("name", names)):
             if values is not None:
                 clauses.append((Occur.Must, _one_of(field, values)))
@@ -122,8 +156,32 @@ class Index:
         return self._all(_one_of("document", [document_id]))
 
     def sentence(self, sentence_id: str) -> Evidence | None:
-        sentences = self.document(sentence_id.rpartition(":")[0])
-        return next((item for item in sentences if nfc(item.id) == nfc(sentence_id)), None)
+        sentences, positions = self._numbered(sentence_id.rpartition(":")[0])
+        return sentences[positions[nfc(sentence_id)]] if nfc(sentence_id) in positions else None
+
+    def neighbours(self, sentence_id: str, reach: int) -> tuple[list[Evidence], list[Evidence]]:
+        """Up to `reach` sentences before this one in its document, and after it, each in reading order."""
+        sentences, positions = self._numbered(sentence_id.rpartition(":")[0])
+        if (position := positions.get(nfc(sentence_id))) is None:
+            return [], []
+        return sentences[max(position - reach, 0) : position], sentences[position + 1 : position + 1 + reach]
+
+    def file(self, path: str) -> list[Evidence]:
+        """The sentences of one of `files`, document by document."""
+        return self._all(tantivy.Query.term_query(SCHEMA, "file", path, "basic"))
+
+    def _numbered(self, document_id: str) -> tuple[list[Evidence], dict[str, int]]:
+        """A document, and each id's position in it. The last few stay at hand, since a long one is slow."""
+        if (found := self._held.get(document_id)) is None:
+            if len(self._held) >= _DOCUMENTS_HELD:
+                self._held.clear()
+            sentences = self.document(document_id)
+            found = self._held[document_id] = sentences, {nfc(item.id): i for i, item in enumerate(sentences)}
+        return found
+
+    @cached_property
+    def _held(self) -> dict[str, tuple[list[Evidence], dict[str, int]]]:
+        return {}
 
     def sentences(self) -> list[Evidence]:
         """The whole corpus in memory, document by document."""

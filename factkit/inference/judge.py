@@ -1,47 +1,117 @@
-"""The models behind a verdict. They read for many claims at once, which is far quicker than one by one."""
+"""The models behind a verdict, as a decider sees them."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import cast
 
-from factkit.data import Evidence, Example, Hit, Query
-from factkit.inference.verdict import Probabilities, Reading, next_to_read
+from factkit.data import VERDICTS, Citation, Evidence, Example, Query, cite
+from factkit.index import Index
+from factkit.inference.long_text import claim_parts, most_decided, weakest, windows_of
+from factkit.interfaces.decider import Case, Judge, Reading
 from factkit.interfaces.retriever import Retriever
-from factkit.modeling.model import Model
-from factkit.modeling.prediction import predict_batch
+from factkit.modeling.model import Model, rows_of
+from factkit.modeling.prediction import read_batch, windows
+
+log = logging.getLogger(__name__)
 
 
-class ModelJudge:
-    """It remembers what it has read, so make one for each batch of claims."""
+class ModelJudge(Judge):
+    """It remembers what it has read, so make one for each batch of claims.
 
-    def __init__(self, model: Model, ranker: Retriever) -> None:
-        self.model = model
-        self.ranker = ranker
-        self._known: dict[Query, Probabilities] = {}
+    Args:
+        ranker: Gives the ranker, which is loaded only if a decider asks for relevance.
+        index: Where the neighbours of a corpus's sentences are.
+        explain: Keep the model's weights and topics in each reading.
+    """
 
-    def read(self, claim: str, evidence_sets: Sequence[Sequence[Evidence]]) -> list[Probabilities]:
-        return self._read([Query(claim, tuple(evidence)) for evidence in evidence_sets])
+    def __init__(
+        self,
+        model: Model,
+        ranker: Callable[[], Retriever],
+        index: Index | None = None,
+        wants_stances: bool = True,
+        explain: bool = False,
+    ) -> None:
+        self.model, self.ranker, self.index, self.explain = model, ranker, index, explain
+        self.task = model.task
+        self.model_name = str((model.encoder.spec or {}).get("backbone", ""))
+        self.joins_evidence = model.config.join_evidence
+        self.wants_stances = wants_stances
+        self._known: dict[Query, Reading] = {}
+        self._relevance: dict[Query, list[float]] = {}
+        self._positions: dict[int, tuple[object, dict[str, int]]] = {}
 
-    def relevance(self, claim: str, evidence: Sequence[Evidence]) -> list[float]:
-        return self.ranker.relevance([Query(claim, tuple(evidence))])[0]
+    def read(self, queries: Sequence[Query]) -> list[Reading]:
+        plans = {query: self._plan(query) for query in dict.fromkeys(queries) if query not in self._known}
+        pieces = [window for plan in plans.values() for part in plan for window in part]
+        readings = (
+            reading
+            for batch in windows(pieces, lambda query: Example("", "", query.evidence, choices=query.choices))
+            for reading in read_batch(self.model, batch, self.explain)
+        )
+        for query, plan in plans.items():
+            parts = [most_decided(list(islice(readings, len(part)))) for part in plan]
+            self._known[query] = parts[0] if plan == [[query]] else _whole(query, parts)
+        return [self._known[query] for query in queries]
 
-    def read_ahead(self, claims: Sequence[str], found: Sequence[list[Hit]], lazily: bool) -> list[list[Hit]]:
-        """Read each claim's sentences in rounds, and give the ones that its verdict should rest on."""
-        readings: list[list[Reading]] = [[] for _ in claims]
-        while wanted := [
-            (position, hit)
-            for position, hits in enumerate(found)
-            for hit in next_to_read(hits, readings[position], lazily)
-        ]:
-            views = self._read([Query(claims[position], (hit.evidence,)) for position, hit in wanted])
-            for (position, hit), view in zip(wanted, views, strict=True):
-                readings[position].append(Reading(hit, view))
-        return [[reading.hit for reading in own] for own in readings] if lazily else list(found)
+    def relevance(self, queries: Sequence[Query]) -> list[list[float]]:
+        if new := [query for query in dict.fromkeys(queries) if query not in self._relevance]:
+            self._relevance |= zip(new, self.ranker().relevance(new), strict=True)
+        return [self._relevance[query] for query in queries]
 
-    def _read(self, queries: Sequence[Query]) -> list[Probabilities]:
-        if new := [query for query in dict.fromkeys(queries) if query not in self._known]:
-            predictions = predict_batch(
-                self.model, [Example("", query.claim, query.evidence) for query in new]
+    def neighbours(self, case: Case, evidence: Evidence, reach: int) -> tuple[list[Evidence], list[Evidence]]:
+        if (units := case.context) is None:
+            return self.index.neighbours(evidence.id, reach) if self.index else ([], [])
+        if id(units) not in self._positions:  # Held, so that its id is not used again.
+            self._positions[id(units)] = units, {unit.id: i for i, unit in enumerate(units)}
+        at = self._positions[id(units)][1][evidence.id]
+        before, after = (
+            [unit for unit in side if unit.document == evidence.document]
+            for side in (units[max(at - reach, 0) : at], units[at + 1 : at + 1 + reach])
+        )
+        return before, after
+
+    def fits(self, query: Query) -> bool:
+        """Whether the model would read all of it."""
+        config = self.model.config
+        rows = rows_of(query, self.task, config.join_evidence, config.max_evidence)
+        return not any(self.model.encoder.truncated(rows) or ())
+
+    def _plan(self, query: Query) -> list[list[Query]]:
+        """For each part of the claim, its windows of evidence. Nearly always there is one of each."""
+        if self.fits(query):
+            return [[query]]
+
+        def leaves_room(claim: str) -> bool:
+            return self.fits(Query(claim, (Evidence(claim),), query.choices))
+
+        if set(self.task.labels) != set(VERDICTS) and not leaves_room(query.claim):
+            log.warning("The model reads only the start of %.60r: no window could hold it", query.claim)
+            return [[query]]
+        # Citations come back in the model's order, so the ids carry each sentence's place.
+        numbered = tuple(replace(item, id=str(i)) for i, item in enumerate(query.evidence or [Evidence("")]))
+        return [
+            windows_of(
+                Query(claim, numbered[: self.model.config.max_evidence], query.choices),
+                self.fits,
+                self.joins_evidence,
             )
-            self._known |= {
-                query: found["probabilities"] for query, found in zip(new, predictions, strict=True)
-            }
-        return [dict(self._known[query]) for query in queries]
+            for claim in claim_parts(query.claim, leaves_room)
+        ]
+
+
+def _whole(query: Query, parts: list[Reading]) -> Reading:
+    """The reading of a query that was read in pieces, with its sentences cited whole."""
+    reading = weakest(parts) if len(parts) > 1 else parts[0]
+    views = {
+        int(item["id"]): item for item in reading.evidence if item["relevance"] is not None or item["stance"]
+    }
+    cited = []
+    for position in dict.fromkeys(chain(views, range(len(query.evidence)))):
+        if position < len(query.evidence):
+            item = query.evidence[position]
+            names = {"id": item.id, "title": item.title, "text": item.text}
+            cited.append(cast(Citation, {**cite(item), **views.get(position, {}), **names}))
+    return replace(reading, evidence=cited)

@@ -5,18 +5,19 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress, groupby
 from random import Random
 
 from joblib import Parallel, delayed
 
 from factkit.config.jsonnet import SHIPPED, evaluate
-from factkit.data import Evidence, Example, Hit, Query, nfc
+from factkit.data import Answer, Evidence, Example, Hit, Query, nfc
 from factkit.errors import FactkitError
 from factkit.files.cache import Store, digest
 from factkit.files.downloads import Location, fetch
 from factkit.index import Index, evidence_from_json, evidence_to_json
 from factkit.index.building import open_corpus
+from factkit.interfaces.parser import Parser
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
 from factkit.metrics import covers_gold
@@ -34,7 +35,7 @@ def shipped_retriever(name: str) -> Retriever:
 
 def retrieve_cached(retriever: Retriever, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
     """`retriever.retrieve`, remembered on disk by corpus, retriever and claim."""
-    if retriever.spec is None:  # Built by hand, so its options are unknown.
+    if retriever.spec is None or index.is_in_memory:  # One built by hand has unknown options.
         return retriever.retrieve(queries, index)
     store = Store("retrieval", digest(index.fingerprint, retriever.fingerprint()))
     keys = [digest(query.claim, query.choices, query.documents) for query in queries]
@@ -55,61 +56,108 @@ def retrieve_cached(retriever: Retriever, queries: Sequence[Query], index: Index
     for batch in batched(keys, _READ_AT_ONCE):
         stored = store.get(batch)
         for key in batch:
-            hits = ((evidence_from_json(item), score) for item, score in json.loads(stored[key]))
-            found.append([Hit(shared.setdefault(evidence, evidence), score) for evidence, score in hits])
+            hits = ((evidence_from_json(item), scores) for item, *scores in json.loads(stored[key]))
+            found.append([Hit(shared.setdefault(evidence, evidence), *scores) for evidence, scores in hits])
     return found
 
 
 def _to_bytes(hits: list[Hit]) -> bytes:
-    return json.dumps([(evidence_to_json(hit.evidence), float(hit.score)) for hit in hits]).encode()
+    rows = [(evidence_to_json(hit.evidence), hit.score, hit.relevance) for hit in hits]
+    return json.dumps(rows, default=float).encode()
+
+
+def given_hits(example: Example) -> list[Hit]:
+    return [Hit(item, 0.0) for item in example.evidence or ()]
 
 
 class EvidenceFinder:
-    """A retriever and its corpus, which is opened only once a claim needs it."""
+    """A retriever and its corpus, which is opened only once a claim needs it.
 
-    def __init__(self, corpus: Location | None, retriever: Retriever | None, reader: Reader) -> None:
+    Args:
+        corpus: Files, or an index that is already open.
+        context_retriever: Searches the context of an answer. By default it is `retriever`.
+        parsers: Read the corpus, unless the reader has a corpus format of its own.
+        remembers: Keep results in the cache. That leaves traces of the claims on disk.
+    """
+
+    def __init__(
+        self,
+        corpus: Location | Index | None,
+        retriever: Retriever | None,
+        reader: Reader,
+        context_retriever: Retriever | None = None,
+        parsers: Sequence[Parser] = (),
+        remembers: bool = True,
+    ) -> None:
         self.corpus = corpus
         self.retriever = retriever
         self.reader = reader
+        self.context_retriever = context_retriever
+        self.parsers = parsers
+        self.remembers = remembers
         self._has_warned = False
 
     @cached_property
     def index(self) -> Index:
+        if isinstance(self.corpus, Index):
+            return self.corpus
         if self.corpus is None:
             raise FactkitError("there is no corpus to search; set data.corpus, or pass --corpus")
         if not (path := fetch(self.corpus)).exists():
             raise FactkitError(f"the corpus {path} is not there; point to it with data.corpus or --corpus")
-        return open_corpus(path, self.reader)
+        return open_corpus(path, self.reader, parsers=self.parsers)
 
     def searches(self, example: Example) -> bool:
-        return example.evidence is None and self.corpus is not None
+        """Whether its evidence comes from the corpus."""
+        return example.evidence is None and example.answer is None and self.corpus is not None
+
+    def hits(self, examples: Sequence[Example]) -> list[list[Hit]]:
+        """Each example's sentences, best first: those that it brings, or else what a search finds."""
+        found: list[list[Hit]] = []
+        for answer, run in groupby(examples, lambda example: example.answer):
+            own = list(run)
+            searching = [
+                example.evidence is None and bool(answer or self.searches(example)) for example in own
+            ]
+            queries = [example.query for example in compress(own, searching)]
+            results = iter(self._search(queries, answer) if queries else ())
+            found += [
+                next(results) if searches else self._given(example)
+                for example, searches in zip(own, searching, strict=True)
+            ]
+        return found
 
     def attach(self, examples: Sequence[Example]) -> list[Example]:
         """Retrieve evidence for the examples that came without."""
-        queries = [example.query for example in examples if self.searches(example)]
-        if not queries:
-            if not self._has_warned and any(example.evidence is None for example in examples):
-                self._has_warned = True
-                log.warning(
-                    "Claims without evidence are judged alone, since there is no corpus to search; "
-                    "give one with --corpus or data.corpus"
-                )
-            return list(examples)
-        found = retrieve_cached(self.retriever or Retriever.create("bm25"), queries, self.index)
-        if empty := sum(not hits for hits in found):
-            log.warning(
-                "No sentence of %s was found for %d of %d claims",
-                self.index.summary["name"],
-                empty,
-                len(found),
-            )
-        results = iter(found)
         return [
-            replace(example, evidence=tuple(hit.evidence for hit in next(results)))
-            if self.searches(example)
+            replace(example, evidence=tuple(hit.evidence for hit in hits))
+            if self.searches(example) or example.answer
             else example
-            for example in examples
+            for example, hits in zip(examples, self.hits(examples), strict=True)
         ]
+
+    def _search(self, queries: list[Query], answer: Answer | None) -> list[list[Hit]]:
+        retriever = self.retriever or Retriever.create("bm25")
+        if answer:
+            context = Index.in_memory(answer.context, "the context")
+            return (self.context_retriever or retriever).retrieve(queries, context)
+        index = self.index
+        if not self.remembers:
+            return retriever.retrieve(queries, index)
+        found = retrieve_cached(retriever, queries, index)
+        if empty := sum(not hits for hits in found):
+            name = index.summary["name"]
+            log.warning("No sentence of %s was found for %d of %d claims", name, empty, len(found))
+        return found
+
+    def _given(self, example: Example) -> list[Hit]:
+        if example.evidence is None and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "Claims without evidence are judged alone, since there is no corpus to search; "
+                "give one with --corpus or data.corpus"
+            )
+        return given_hits(example)
 
     def add_gold(self, example: Example, rng: Random) -> Example:
         """For training only: if no gold group was found, put one in place of the last candidates.
@@ -130,4 +178,5 @@ class EvidenceFinder:
         """Where the evidence of these examples, as they were read, comes from."""
         if any(map(self.searches, examples)):
             return {"evidence": "retrieved", "corpus": self.index.summary}
-        return {"evidence": "given" if any(example.evidence for example in examples) else "none"}
+        is_given = any(example.evidence or example.answer for example in examples)
+        return {"evidence": "given" if is_given else "none"}

@@ -16,6 +16,7 @@ from factkit.data import Example, Prediction, Task
 from factkit.errors import FactkitError
 from factkit.files import located, read_json, write_json, writing
 from factkit.files.disk import changed_files, checksums, flush, flush_names, remove
+from factkit.interfaces.decider import Decider
 from factkit.modeling.model import Model
 from factkit.options import build
 from factkit.registry import REGISTRIES, Component
@@ -34,6 +35,7 @@ class RunFolder:
         self.weights = path / "model.safetensors"
         self.encoder = path / "encoder"
         self.topics = path / "topics"
+        self.decider = path / "decider"
         self.history = path / "history.json"
         self.resume_state = path / "resume.pt"
         self.metrics = path / "metrics.json"
@@ -90,8 +92,19 @@ class RunFolder:
         """Each prediction of the kept epoch, with its `truth`, `gold` and `choices`. They may be deleted."""
         return read_json(self._outcomes(split)) if self._outcomes(split).is_file() else []
 
-    def finish(self, model: Model, history: list[dict[str, Any]], metrics: dict[str, Any]) -> None:
-        for component, folder in ((model.encoder, self.encoder), (model.topics, self.topics)):
+    def finish(
+        self,
+        model: Model,
+        history: list[dict[str, Any]],
+        metrics: dict[str, Any],
+        decider: Decider | None = None,
+    ) -> None:
+        learnt = decider if decider and decider.learns else None
+        for component, folder in (
+            (model.encoder, self.encoder),
+            (model.topics, self.topics),
+            (learnt, self.decider),
+        ):
             if component is not None:
                 with writing(folder):
                     remove(folder)
@@ -137,7 +150,14 @@ class RunFolder:
 
     def _parts(self) -> list[Path]:
         """All but the manifest, starting with the file that marks the run finished."""
-        results = (self.weights, self.encoder, self.topics, self.history, *map(self._outcomes, _SCORED))
+        results = (
+            self.weights,
+            self.encoder,
+            self.topics,
+            self.decider,
+            self.history,
+            *map(self._outcomes, _SCORED),
+        )
         return [self.metrics, self.resume_state, *results, self.config]
 
     def _clear(self) -> None:
@@ -149,7 +169,7 @@ class RunFolder:
             remove(path)
 
     def _checksums(self) -> dict[str, int]:
-        return checksums(self.path, self.weights.name, self.encoder.name, self.topics.name)
+        return checksums(self.path, self.weights.name, self.encoder.name, self.topics.name, self.decider.name)
 
     def require_known_format(self) -> None:
         with self._reading():

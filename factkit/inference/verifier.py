@@ -1,48 +1,58 @@
-"""Checking claims against documents."""
+"""Checking claims against documents, and answers against their context."""
 
-from collections.abc import Iterable, Mapping
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from factkit.data import VERDICTS, Hit, Query
+from factkit.answers import parse_answer
+from factkit.answers.results import AnswerResult, result_of
+from factkit.config.overrides import Overrides, as_pairs
+from factkit.config.pipeline import find_pipeline
+from factkit.data import NOT_ENOUGH_INFO, VERDICTS, Example, Verdict
 from factkit.errors import FactkitError
 from factkit.files import located
-from factkit.files.claims import Claim, split_claims
-from factkit.files.native import claim_of, id_of
+from factkit.files.claims import Claim
 from factkit.index import Index
-from factkit.index.building import Sources, open_corpus
+from factkit.index.building import open_corpus
+from factkit.index.sources import Sources, as_paths
 from factkit.inference import DEFAULT_MODEL
-from factkit.inference.judge import ModelJudge
-from factkit.inference.retrieval import shipped_retriever
+from factkit.inference.claims import ClaimInput, as_example, by_sentence
+from factkit.inference.gold import IndexedFiles, count_unmatched, with_quoted_gold
+from factkit.inference.language import LanguageWatch
+from factkit.inference.pipeline import Pipeline, abstain
+from factkit.inference.retrieval import EvidenceFinder
 from factkit.inference.run import Run, Spec, load
-from factkit.inference.verdict import Verdict, decide
+from factkit.inference.splits import read_split
 from factkit.interfaces.reader import Reader
-from factkit.interfaces.retriever import Retriever
-from factkit.progress import batched, track
+from factkit.progress import track
 
-ClaimInput = str | Mapping[str, Any] | Claim
-"""A claim's text, or a record with `claim` and optionally `id`."""
-_CLAIMS_AT_ONCE = 64
+log = logging.getLogger(__name__)
+_AGAINST = "checked against"
 
 
 class Verifier:
-    """Documents and a model, loaded once for many claims. Not thread-safe.
+    """Documents and a pipeline, loaded once for many claims. Not thread-safe.
 
     Args:
         docs: Files or folders. Their index is kept in the cache, and brought up to date here.
-        index: An index made by `factkit index`, in place of `docs`.
-        model: A run or an NLI checkpoint.
-        retriever: Finds the candidates, which are then reranked. A `rerank` config also chooses the ranker.
+        index: An index, or the folder of one made by `factkit index`, in place of `docs`.
+        model: A pipeline such as `default`, a run or an NLI checkpoint.
+        retriever: Replaces the pipeline's.
         exclude: Files among `docs` that are no evidence, such as the claims themselves.
-        fast: Rank fewer candidates, and stop reading at the first sentence that takes a side.
+        fast: Rank fewer candidates, and read only the two most relevant.
         encoding: Of the text files among `docs`, if it is not UTF-8.
         skip_unreadable: Warn of a document that cannot be read, and go on without it.
+        decider: Replaces the pipeline's.
+        overrides: Changes to the pipeline's config, as for `--set`.
     """
 
     def __init__(
         self,
         docs: Sources | None = None,
-        index: str | Path | None = None,
+        index: str | Path | Index | None = None,
         model: str | Path | Run = DEFAULT_MODEL,
         retriever: Spec | None = None,
         device: str = "auto",
@@ -50,76 +60,163 @@ class Verifier:
         fast: bool = False,
         encoding: str | None = None,
         skip_unreadable: bool = True,
+        decider: Spec | None = None,
+        overrides: Overrides = (),
     ) -> None:
         if docs and index:
             raise FactkitError("give documents or an index, not both")
-        self.retriever = _with_relevance(retriever, fast).to(device)
         self.fast = fast
-        self.index = Index(index) if index else None
+        self.index = index if isinstance(index, Index) else Index(index) if index else None
+        self.run, self.checker = _runs(model, device, retriever, decider, fast, overrides)
+        """What judges claims by the evidence that they bring, as `predict` does, and what verifies."""
+        self.model_name = str(model.path or "checkpoint") if isinstance(model, Run) else str(model)
+        self.retriever = self.checker.part("retriever")
+        self._roots = as_paths(docs or ())
         if docs:
             reader = Reader.create({"type": "jsonl", "encoding": encoding or "utf-8"})
-            self.index = open_corpus(docs, reader, skip_unreadable, exclude)
-        self.run = model if isinstance(model, Run) else load(model, device=device, fast=fast)
-        self.model_name = str(model.path or "checkpoint") if isinstance(model, Run) else str(model)
+            self.index = open_corpus(
+                docs, reader, skip_unreadable, exclude, self.checker.part("parsers") or ()
+            )
+        elif encoding:
+            log.warning("The encoding has no effect: it is that of documents, and none are read")
+        self._language = LanguageWatch(self.checker.settings.get("language"))
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        if set(labels := self.checker.model.task.labels) != set(VERDICTS):
+            raise FactkitError(f"{self.model_name} gives no verdicts: its labels are {', '.join(labels)}")
+        in_context, reader = self.checker.part("context_retriever"), Reader.create("jsonl")
+        # Past the retrieval cache, which would keep traces of private claims on disk.
+        finder = EvidenceFinder(self.index, self.retriever, reader, in_context, remembers=False)
+        return self.checker.pipeline(lambda: finder, needs_evidence=True)
 
     def verify(
-        self, claims: Iterable[ClaimInput] | ClaimInput, split: bool = False, min_confidence: float = 0.0
+        self,
+        claims: Iterable[ClaimInput] | ClaimInput,
+        split: bool = False,
+        min_confidence: float = 0.0,
+        within: str | None = None,
     ) -> list[Verdict]:
-        """One verdict a claim, in order; with `split`, one a sentence."""
-        if self.index is None:
-            raise FactkitError("there are no documents to check against; give docs or an index")
-        if set(labels := self.run.model.task.labels) != set(VERDICTS):
-            raise FactkitError(f"{self.model_name} gives no verdicts: its labels are {', '.join(labels)}")
+        """One verdict a claim, in order; with `split`, one a sentence.
+
+        `within` is the key under which each claim's record names the one file to check it against.
+        With no documents, a claim is checked against the `evidence` in its record.
+        """
         given = [claims] if isinstance(claims, str | Mapping | Claim) else claims
-        parsed = [_as_claim(claim, position) for position, claim in enumerate(given, 1)]
-        parsed = split_claims(parsed) if split else parsed
-        return [
-            verdict
-            for batch in batched(track(parsed, "Verifying", len(parsed)), _CLAIMS_AT_ONCE)
-            for verdict in self._verify(batch, self.index, min_confidence)
-        ]
+        examples = [as_example(claim, n, self.index is None) for n, claim in enumerate(given, 1)]
+        placed = self.placed(examples, within)
+        return self._verdicts(by_sentence(placed) if split else placed, min_confidence)
 
-    def _verify(self, claims: list[Claim], index: Index, min_confidence: float) -> list[Verdict]:
-        judge, texts = ModelJudge(self.run.model, self.retriever), [claim.text for claim in claims]
-        # Past the retrieval cache, which would keep traces of private claims on disk.
-        found = self.retriever.retrieve([Query(text) for text in texts], index)
-        found = [_by_relevance(text, hits, judge) for text, hits in zip(texts, found, strict=True)]
-        return [
-            decide(claim.id, claim.text, hits, judge, min_confidence)
-            for claim, hits in zip(claims, judge.read_ahead(texts, found, lazily=self.fast), strict=True)
-        ]
+    def verify_answer(self, answer: str, context: Any, question: str | None = None) -> AnswerResult:
+        """Check each sentence of an answer against its context, which never touches the disk.
+
+        `context` is a string, or a list of strings, `{"text", "title", "id"}` objects, JSON records, or
+        LangChain's or LlamaIndex's documents.
+        """
+        return self._result({"answer": answer, "context": context, "question": question}, 1)
+
+    def verify_answers(
+        self, records: Iterable[Mapping[str, Any] | tuple[str, Mapping[str, Any]]]
+    ) -> Iterator[AnswerResult]:
+        """As `verify_answer` for each record, as it comes. A pair is a record after its place, for errors."""
+        for position, item in enumerate(records, 1):
+            place, record = item if isinstance(item, tuple) else (f"answer {position}", item)
+            with located(place):
+                result = self._result(record, position)
+            yield result
+
+    def evaluate(
+        self,
+        path: str | Path,
+        reader: Spec | None = None,
+        min_confidence: float = 0.0,
+        within: str | None = None,
+    ) -> dict[str, Any]:
+        """The metrics of exactly the verdicts that `verify` gives for a labelled file."""
+        chosen, examples = self.labelled(path, reader, within)
+        metrics = chosen.metrics(examples, self._verdicts(examples, min_confidence))
+        metrics |= self.pipeline.finder().describe(examples)
+        if self.index and any(example.gold for example in examples):
+            metrics["gold_unmatched"] = count_unmatched(examples, self.index)
+        return metrics
+
+    def labelled(
+        self, path: str | Path, reader: Spec | None, within: str | None
+    ) -> tuple[Reader, list[Example]]:
+        """A labelled file's reader, and its examples as they are checked, with their gold found."""
+        chosen = Reader.create(reader) if reader else self.checker.part("reader")
+        examples = read_split(chosen, Path(path), self.checker.model.task)
+        with located(str(path)):
+            examples = self.placed(examples, within)
+            return chosen, [
+                with_quoted_gold(item, self._files) for item in examples
+            ] if self.index else examples
+
+    def placed(self, examples: Sequence[Example], within: str | None) -> list[Example]:
+        """Each example with what it is checked against: the documents, one file of them, or its own evidence."""
+        if self.index is None:
+            if within:
+                raise FactkitError("`within` names files among the documents; give docs or an index")
+            if bare := next((item for item in examples if item.evidence is None and not item.answer), None):
+                raise FactkitError(
+                    f"claim {bare.id} brings no evidence, and there are no documents to check against; "
+                    "give them with --docs PATH or --index INDEX"
+                )
+            return [replace(item, fields={**item.fields, _AGAINST: "evidence"}) for item in examples]
+        if any(example.answer for example in examples):
+            raise FactkitError("answers are checked against their own context; leave out the documents")
+        placed = []
+        for example in examples:
+            if example.evidence or example.fields.get("evidence"):
+                example = replace(example, fields={**example.fields, _AGAINST: "documents"})
+            with located(f"claim {example.id}"):
+                documents = self._files.documents(example, within) if within else None
+            placed.append(replace(example, evidence=None, documents=documents))
+        if count := sum(_AGAINST in example.fields for example in placed):
+            log.warning(
+                "%d claim(s) bring evidence, which is not read: the documents are searched instead", count
+            )
+        return placed
+
+    @cached_property
+    def _files(self) -> IndexedFiles:
+        assert self.index is not None
+        return IndexedFiles(self.index, [root for root in self._roots if root != self.index.folder])
+
+    def _verdicts(self, examples: Sequence[Example], min_confidence: float) -> list[Verdict]:
+        self._language.check([example.claim for example in examples])
+        verdicts = list(self.pipeline.verdicts(track(examples, "Verifying", len(examples))))
+        for example, verdict in zip(examples, verdicts, strict=True):
+            if (
+                verdict["label"] != NOT_ENOUGH_INFO
+                and verdict["probabilities"][verdict["label"]] < min_confidence
+            ):
+                abstain(verdict)
+            if _AGAINST in example.fields:
+                verdict["checked_against"] = example.fields[_AGAINST]
+        return verdicts
+
+    def _result(self, record: Mapping[str, Any], position: int) -> AnswerResult:
+        answer = parse_answer(record, position)
+        self._language.check([record.get("answer", "")])
+        return result_of(answer, list(self.pipeline.verdicts(answer.examples)))
 
 
-def verify(
-    claims: Iterable[ClaimInput] | ClaimInput,
-    docs: Sources | None = None,
-    *,
-    split: bool = False,
-    min_confidence: float = 0.0,
-    **options: Any,
-) -> list[Verdict]:
-    """Verdicts with cited evidence. `options` are those of `Verifier`; keep one of those for many calls."""
-    return Verifier(docs, **options).verify(claims, split, min_confidence)
-
-
-def _by_relevance(claim: str, hits: list[Hit], judge: ModelJudge) -> list[Hit]:
-    """A boost may order the hits, but only the ranker's own score says what is unrelated."""
-    evidence = [hit.evidence for hit in hits]
-    scores = [hit.relevance for hit in hits if hit.relevance is not None]
-    return list(map(Hit, evidence, scores if len(scores) == len(hits) else judge.relevance(claim, evidence)))
-
-
-def _with_relevance(spec: Spec | None, fast: bool) -> Retriever:
-    """Only a ranker's scores can say that nothing is relevant."""
-    if spec is None:
-        return shipped_retriever("quick" if fast else "reranked")
-    retriever = Retriever.create(spec)
-    return retriever if retriever.is_ranker else Retriever.create({"type": "rerank", "candidates": spec})
-
-
-def _as_claim(claim: ClaimInput, position: int) -> Claim:
-    if isinstance(claim, Claim):
-        return claim
-    record = claim if isinstance(claim, Mapping) else {"claim": claim}
-    with located(f"claim {position}"):
-        return Claim(id_of(record, position), claim_of(record))
+def _runs(
+    model: str | Path | Run,
+    device: str,
+    retriever: Spec | None,
+    decider: Spec | None,
+    fast: bool,
+    overrides: Overrides,
+) -> tuple[Run, Run]:
+    if isinstance(model, Run):
+        return model, model.for_documents(retriever, decider, fast, overrides)
+    name = "default" if model == DEFAULT_MODEL else model
+    if find_pipeline(name):
+        run = load(name, retriever=retriever, device=device, fast=fast, decider=decider, overrides=overrides)
+        return run, run.for_documents(None, None, fast, ())
+    changes = as_pairs(overrides)
+    labels = {"labels": changes.pop("labels")} if "labels" in changes else {}
+    run = load(name, device=device, fast=fast, overrides=labels)
+    return run, run.for_documents(retriever, decider, fast, changes)

@@ -29,6 +29,10 @@ class Parser(Component, ABC):
     def parse(self, path: Path, encoding: str) -> Document:
         """`encoding` is for text that declares none. A damaged file raises a FactkitError that names it."""
 
+    def parse_text(self, text: str, title: str = "") -> Document:
+        """As `parse`, for a string in memory, if the format allows. Offsets count `text`."""
+        raise FactkitError(f"{type(self).__name__} reads only files")
+
     def fingerprint(self) -> str:
         """Names this way of reading in an index. Extend it with anything else that changes the units."""
         return digest(self.spec, code_digest(type(self)), list(map(version, self.libraries)))

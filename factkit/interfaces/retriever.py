@@ -28,6 +28,11 @@ class Retriever(Component, ABC):
         """For a ranker: how relevant each query's own sentences are, from 0 to 1."""
         raise NotImplementedError
 
+    def prepare(self, index: Index) -> None:
+        """Do ahead of time what `retrieve` would do on first meeting this index, such as embedding it."""
+        for part in self._parts():
+            part.prepare(index)
+
     @property
     def is_ranker(self) -> bool:
         return type(self).relevance is not Retriever.relevance

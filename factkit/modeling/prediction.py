@@ -1,12 +1,13 @@
 """From a model's tensors to predictions."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import TypeVar, cast
 
 import torch
 
-from factkit.data import NOT_ENOUGH_INFO, Citation, Evidence, Example, Prediction, Query, cite
+from factkit.data import Citation, Example, Prediction, Query, cite
+from factkit.interfaces.decider import Reading
+from factkit.modeling.masking import masked_mean
 from factkit.modeling.model import Model, Output, Prepared
 
 T = TypeVar("T")
@@ -76,18 +77,15 @@ def predict_batch(model: Model, examples: Sequence[Example]) -> list[Prediction]
     return predict_prepared(model, examples, model.prepare([example.query for example in examples]))
 
 
-def add_stances(model: Model, examples: Sequence[Example], predictions: Sequence[Prediction]) -> None:
-    """For a model that reads its evidence joined, ask what each sentence says alone."""
-    alone = [replace(example, evidence=(item,)) for example in examples for item in _if_several(example)]
-    verdicts = iter(predict_batch(model, alone) if alone else ())
-    for prediction in predictions:
-        for citation in prediction["evidence"]:
-            verdict = next(verdicts) if len(prediction["evidence"]) > 1 else prediction
-            citation["stance"] = verdict["label"]
-            if NOT_ENOUGH_INFO in verdict["probabilities"]:
-                citation["relevance"] = 1 - verdict["probabilities"][NOT_ENOUGH_INFO]
-
-
-def _if_several(example: Example) -> Iterator[Evidence]:
-    if len(example.query.evidence) > 1:
-        yield from example.query.evidence
+def read_batch(model: Model, queries: Sequence[Query], explain: bool = False) -> list[Reading]:
+    outputs: list[Output] = []
+    with model.register_forward_hook(lambda _, __, output: outputs.append(output)):
+        predictions = predict_batch(
+            model, [Example("", q.claim, q.evidence, choices=q.choices) for q in queries]
+        )
+    encoding = outputs[0].encoding
+    states = masked_mean(encoding.nodes if encoding.states is None else encoding.states, encoding.mask)
+    return [
+        Reading(p["probabilities"], p["evidence"], states=row)
+        for p, row in zip(predictions, states.reshape(len(queries), -1).float().cpu().numpy(), strict=True)
+    ]

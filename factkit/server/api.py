@@ -21,6 +21,8 @@ MAX_CLAIMS = 64
 MAX_CHARACTERS = 10_000
 MAX_EVIDENCE = 32
 MAX_WAITING = 16
+MAX_ANSWER_CHARACTERS = 20_000
+MAX_ANSWER_SENTENCES = 256
 
 # A union chosen by shape reports what is wrong with that shape alone, not with every member.
 _TEXT, _OBJECT, _LIST, _WRAPPED = _SHAPES = ("<text>", "<object>", "<list>", "<wrapped>")
@@ -129,12 +131,25 @@ class PredictRequest(RootModel[Any]):
         return [record.model_dump() for record in (given if isinstance(given, list) else [given])]
 
 
+class AnswerRequest(_Request):
+    """A line of a file of answers. `label`, `spans` and `task` do not affect the result."""
+
+    id: Id | None = None
+    answer: str = Field(max_length=MAX_ANSWER_CHARACTERS)
+    context: Any = Field(description="A string, or a list of strings or {text, title, id} objects.")
+    question: Text | None = None
+    label: Text | None = None
+    spans: list[Any] | None = None
+    task: Text | None = None
+
+
 class Citation(BaseModel):
     id: str
     title: str
     text: str
-    relevance: float | None = Field(description="From 0 to 1; null where the model has no view.")
+    relevance: float | None = Field(description="The probability that it bears on the claim, or null.")
     stance: str | None = Field(description="The label that this sentence points to.")
+    share: float | None = Field(None, description="Its part in the aggregator's result.")
     source: str | None = Field(None, description="The file's path.")
     start: int | None = Field(None, description="Character offset into the file, or into its extracted text.")
     end: int | None = None
@@ -152,6 +167,26 @@ class Prediction(BaseModel):
 class Verdict(Prediction):
     conflict: bool = Field(description="Sources disagree, and the evidence holds both sides.")
     abstained: bool = Field(description="The model was less sure than `min_confidence`.")
+    skipped: str | None = Field(None, description="With `split`: why the sentence asserts nothing, or null.")
+
+
+class SentenceResult(BaseModel):
+    start: int = Field(description="Character offset into the answer.")
+    end: int
+    text: str
+    claim: str = Field(description="What was checked: the sentence, made to stand alone.")
+    label: str
+    support: float | None
+    skipped: str | None = Field(description="Why the sentence asserts nothing, or null.")
+    conflict: bool
+    evidence: list[Citation] = Field(description="`id` names the context item, and offsets are into it.")
+
+
+class AnswerResult(BaseModel):
+    id: str
+    label: Literal["supported", "unsupported"]
+    support: float = Field(description="The probability that the answer is supported.")
+    sentences: list[SentenceResult]
 
 
 class Corpus(BaseModel):

@@ -9,13 +9,13 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse, JSONResponse
 
 import factkit
-from factkit.data import Prediction
+from factkit.answers import statements
+from factkit.answers.results import AnswerResult
+from factkit.data import Prediction, Verdict
 from factkit.display.verdict_page import content_policy, render_cards, render_page
 from factkit.errors import FactkitError
 from factkit.files import located
-from factkit.files.claims import Claim, split_claims
 from factkit.files.native import parse_example
-from factkit.inference.verdict import Verdict
 from factkit.inference.verifier import Verifier
 from factkit.server import api
 from factkit.server.intake import JsonRoute, ModelQueue
@@ -26,6 +26,7 @@ _DESCRIPTION = f"""Check claims against evidence.
 
 A request holds at most {api.MAX_BODY_BYTES:,} bytes and {api.MAX_CLAIMS} claims, counted after splitting.
 A text holds at most {api.MAX_CHARACTERS:,} characters, and a record {api.MAX_EVIDENCE} evidence sentences.
+An answer holds at most {api.MAX_ANSWER_CHARACTERS:,} characters and {api.MAX_ANSWER_SENTENCES} sentences.
 The model takes one request at a time, and {api.MAX_WAITING} more may wait."""
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": api.Problem, "description": description}
@@ -37,7 +38,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
         503: "Too many requests are waiting",
     }.items()
 }
-_NO_DOCUMENTS = "this server has no documents; start it with --docs or --index, or use /predict"
+_NO_DOCUMENTS = "this server has no documents; start it with --docs or --index, or use /answers or /predict"
 
 
 def create_app(verifier: Verifier, hosts: Sequence[str] | None = LOOPBACK_HOSTS) -> FastAPI:
@@ -99,6 +100,13 @@ def _routes(verifier: Verifier) -> APIRouter:
         """Judge claims by the evidence that comes with them."""
         return await queue.run(lambda: _predict(verifier, body))
 
+    @router.post(
+        "/answers", response_model=api.AnswerResult, response_model_exclude_unset=True, responses=_REFUSALS
+    )
+    async def answers(body: api.AnswerRequest) -> Any:
+        """Check an answer against the context that comes with it."""
+        return await queue.run(lambda: _check_answer(verifier, body))
+
     @router.get("/health", response_model=api.Health)
     async def health() -> Any:
         """Answers at once, even while the model is busy."""
@@ -125,9 +133,14 @@ def _verify(verifier: Verifier, body: api.VerifyRequest) -> list[Verdict]:
 
 
 def _count_sentences(body: api.VerifyRequest) -> int:
-    return len(
-        split_claims(Claim("", item if isinstance(item, str) else item["claim"]) for item in body.inputs)
-    )
+    return sum(len(statements(item if isinstance(item, str) else item["claim"])) for item in body.inputs)
+
+
+def _check_answer(verifier: Verifier, body: api.AnswerRequest) -> AnswerResult:
+    if (count := len(statements(body.answer))) > api.MAX_ANSWER_SENTENCES:
+        raise FactkitError(f"the answer has {count} sentences, over the limit of {api.MAX_ANSWER_SENTENCES}")
+    result = verifier.verify_answer(body.answer, body.context, body.question)
+    return {**result, "id": body.id or result["id"]}
 
 
 def _predict(verifier: Verifier, body: api.PredictRequest) -> list[Prediction]:

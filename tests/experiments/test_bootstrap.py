@@ -6,7 +6,7 @@ from pytest import approx
 
 from factkit import VERDICTS, Example, Reader
 from factkit.experiments.sweeps import bootstrap
-from factkit.metrics import by_dotted_name, harmonic_mean, wilson_interval
+from factkit.metrics import bootstrap_interval, by_dotted_name, harmonic_mean, wilson_interval
 
 COUNTS = bootstrap.draw_counts(400, 0)
 
@@ -38,14 +38,14 @@ def test_each_resample_equals_the_readers_metrics_on_those_examples():
 
 
 def test_one_seed_gives_the_binomial_interval():
-    assert bootstrap.interval(accuracy([np.arange(400) < 280])) == approx(
+    assert bootstrap_interval(accuracy([np.arange(400) < 280])) == approx(
         wilson_interval(280, 400), abs=0.006
     )
 
 
 def test_pairing_sees_a_gain_that_is_smaller_than_the_intervals():
     worse, better = accuracy([np.arange(400) < 280] * 3), accuracy([np.arange(400) < 290] * 3)
-    assert bootstrap.interval(worse)[1] > better[0]
+    assert bootstrap_interval(worse)[1] > better[0]
     assert bootstrap.p_value(better - worse) < 0.01
 
 

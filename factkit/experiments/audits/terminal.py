@@ -1,12 +1,12 @@
 """An audit in a terminal: the findings, then a table for each check."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
-from rich.table import Column, Table
 from rich.text import Text
 
+from factkit.display.tables import table
 from factkit.display.terminal import inert, print_wrapped
 from factkit.display.wording import counted
 
@@ -37,23 +37,9 @@ def print_audit(report: Report) -> None:
         header, *body = rows(report)
         console.line()
         print_wrapped(console, Text(title, "bold"))
-        console.print(_table(header, body) if body else Text("  Nothing to measure in this data."))
-
-
-def _table(header: Sequence[object], body: Iterable[Sequence[object]]) -> Table:
-    columns = (Column(_cell(name), overflow="fold") for name in header)
-    table = Table(*columns, box=None, padding=(0, 0, 0, 2), header_style="dim")
-    for row in body:
-        table.add_row(*map(_cell, row))
-    return table
-
-
-def _cell(value: object) -> Text:
-    if isinstance(value, bool):
-        return Text("yes" if value else "no")
-    if isinstance(value, int | float):
-        return Text(f"{value:,}" if isinstance(value, int) else f"{value:.3f}")
-    return Text("-" if value is None else inert(str(value)))
+        console.print(
+            table(body, header, indent=True) if body else Text("  Nothing to measure in this data.")
+        )
 
 
 def _share(part: int, whole: int) -> str | None:

@@ -8,71 +8,43 @@ from typing import Any
 
 import numpy as np
 
-from factkit.data import NOT_ENOUGH_INFO, Example
-from factkit.metrics import SCORED_SENTENCES, covers_gold, hop_slice
+from factkit import metrics
+from factkit.data import SUPPORTS, Example
 
-RESAMPLES = 2000
 Outcome = dict[str, Any]
-_MACRO = ("macro_precision", "macro_recall", "macro_f1", "harmonic_f1")
 
 
 def draw_counts(size: int, stream: int) -> np.ndarray:
-    """How often each of `size` things is drawn, [1 + RESAMPLES, size]. Row 0 is the real sample."""
-    drawn = np.random.default_rng(stream).multinomial(size, np.full(size, 1 / size), RESAMPLES)
-    return np.concatenate([np.ones((1, size)), drawn], dtype=np.float32)
+    """How often each of `size` things is drawn. Row 0 is the real sample."""
+    return metrics.draw_counts([1] * size, stream)
 
 
 def resampled(metric: str, outcomes: Sequence[Outcome], counts: np.ndarray) -> np.ndarray | None:
     """One run's metric under each row of `counts`, or None if the metric is not known here."""
-    if metric in _MACRO:
-        return _macro(outcomes, counts)[_MACRO.index(metric)]
+    if metric in metrics.MACRO_FIGURES:
+        return metrics.macro_figures([(item["truth"], item["label"]) for item in outcomes], counts)[metric]
     *place, name = metric.split(".")
-    examples = [Example("", "", label=item["truth"], gold=item["gold"]) for item in outcomes]
-    is_right = np.array([item["label"] == item["truth"] for item in outcomes])
-    is_verifiable = np.array([example.label != NOT_ENOUGH_INFO for example in examples])
-    is_found = np.array(
-        [
-            covers_gold(example, (cited["id"] for cited in item["evidence"][:SCORED_SENTENCES]))
-            for example, item in zip(examples, outcomes, strict=True)
-        ]
-    )
-    is_counted = is_verifiable if name == "evidence_recall" else np.ones_like(is_right)
-    if place:
-        is_counted = is_verifiable & np.array(
-            [place == ["slices", hop_slice(example)] for example in examples]
-        )
-    scores = {
-        "accuracy": is_right,
-        "fever_score": is_right & (is_found | ~is_verifiable),
-        "evidence_recall": is_found,
-    }
-    return _ratio(counts @ (scores[name] & is_counted), counts @ is_counted) if name in scores else None
-
-
-def _macro(outcomes: Sequence[Outcome], counts: np.ndarray) -> tuple[np.ndarray, ...]:
-    labels = sorted({item[key] for item in outcomes for key in ("truth", "label")})
-    truth, guess = (
-        np.array([item[key] for item in outcomes])[:, None] == labels for key in ("truth", "label")
-    )
-    hits, actual, guessed = counts @ (truth & guess), counts @ truth, counts @ guess
-    present = (actual + guessed > 0).sum(1)
-    precision, recall, f1 = (
-        _ratio(hits, total).sum(1) / present for total in (guessed, actual, (actual + guessed) / 2)
-    )
-    return precision, recall, f1, _ratio(2 * precision * recall, precision + recall)
-
-
-def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return part.astype(float) / np.where(whole > 0, whole, 1)
+    scores, is_counted = [], []
+    for item in outcomes:
+        example = Example("", "", label=item["truth"], gold=item["gold"])
+        fever = metrics.fever_outcome(example, item)
+        known = {
+            "accuracy": (fever.is_right, True),
+            "fever_score": (fever.scores, True),
+            "evidence_recall": (fever.is_recalled, fever.is_verifiable),
+            "false_support": (item["label"] == SUPPORTS, item["truth"] != SUPPORTS),
+        }
+        if name not in known:
+            return None
+        is_in_slice = fever.is_verifiable and place == ["slices", metrics.hop_slice(example)]
+        is_counted.append(is_in_slice if place else known[name][1])
+        scores.append(known[name][0] and is_counted[-1])
+    return metrics.ratio(counts @ np.array(scores), counts @ np.array(is_counted))
 
 
 def over_seeds(by_seed: Sequence[np.ndarray]) -> np.ndarray:
     """The mean of each resample's seeds. Variants with as many seeds get the same draws: they are paired."""
     return (np.stack(by_seed, 1) * draw_counts(len(by_seed), stream=1)).mean(1)
-
-
-def interval(values: np.ndarray) -> list[float]:
-    return np.quantile(values[1:], [0.025, 0.975]).tolist()
 
 
 def p_value(differences: np.ndarray) -> float:

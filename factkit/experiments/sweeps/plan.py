@@ -114,7 +114,9 @@ def read_plan(
 
 def check_config_or_sweep(config: str, overrides: Overrides, variables: Mapping[str, str]) -> dict[str, Any]:
     """What `factkit.check` gives; for a sweep, that of each variant by name."""
-    if config not in shipped_configs("sweep") and not is_sweep(evaluate_file(find_config(config), variables)):
+    if config in shipped_configs("pipeline") or (
+        config not in shipped_configs("sweep") and not is_sweep(evaluate_file(find_config(config), variables))
+    ):
         return check(config, overrides, variables)
     filled, problems = {}, []
     for variant in read_plan(config, overrides, variables).variants:

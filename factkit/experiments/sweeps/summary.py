@@ -11,7 +11,7 @@ from factkit.experiments.sweeps import bootstrap
 from factkit.experiments.sweeps.plan import Plan
 from factkit.files import read_json
 from factkit.inference.run_folder import RunFolder
-from factkit.metrics import by_dotted_name
+from factkit.metrics import bootstrap_interval, by_dotted_name
 
 
 class Scored:
@@ -71,13 +71,13 @@ def _figures(metric: str, runs: dict[int, Scored], reference: dict[int, Scored])
     figures = {"values": values, "mean": fmean(values), "std": stdev(values) if len(values) > 1 else None}
     if (own := _resampled(metric, list(runs.values()))) is None:
         return figures
-    figures["interval"] = bootstrap.interval(own)
+    figures["interval"] = bootstrap_interval(own)
     both = [*runs.values(), *reference.values()]
     if reference and runs is not reference and _resampled(metric, both) is not None:
         differences = own - bootstrap.over_seeds([run.resamples[metric] for run in reference.values()])
         figures |= {
             "difference": float(differences[0]),
-            "difference_interval": bootstrap.interval(differences),
+            "difference_interval": bootstrap_interval(differences),
             "p": bootstrap.p_value(differences),
         }
     return figures

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from factkit.display.tables import table_text
 from factkit.display.terminal import inert
 
 Summary = dict[str, Any]
@@ -60,9 +61,8 @@ def _notes(summary: Summary) -> list[str]:
 def as_text(summary: Summary) -> str:
     blocks = []
     for metric in summary["metrics"]:
-        table = _cells(summary, metric)
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        blocks.append("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))
+        header, *rows = _cells(summary, metric)
+        blocks.append(table_text(rows, header))
     return "\n\n".join([*blocks, "\n".join(_notes(summary))]) + "\n"
 
 

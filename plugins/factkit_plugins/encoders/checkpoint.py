@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from factkit import FactkitError
+from factkit.modeling.masking import masked_mean
 from factkit_plugins.encoders.deberta import use_lean_attention
 from factkit_plugins.encoders.first_token import finish_first_token_only
 from factkit_plugins.encoders.loading import load_pretrained, load_saved
@@ -124,6 +125,22 @@ class Checkpoint(nn.Module):
         return in_order(
             [self.model(**self.inputs([pairs[i] for i in batch])).logits for batch in batches], batches
         )
+
+    def logits_and_states(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        """The scores, and [pairs, S] hidden states: of the first token, and pooled over the second text."""
+        batches, logits, states = list(self.batches(pairs)), [], []
+        for batch in batches:
+            output = self.model(**self.inputs([pairs[i] for i in batch]), output_hidden_states=True)
+            logits.append(output.logits)
+            layers = getattr(output, "hidden_states", None) or output.decoder_hidden_states
+            states.append(pool_states(layers, self.pad([pairs[i].tokens[2] for i in batch]).bool()))
+        return in_order(logits, batches), in_order(states, batches)
+
+
+def pool_states(layers: Sequence[Tensor], in_second: Tensor) -> Tensor:
+    """Two thirds of the way up, a token still shows whether the other text has its like."""
+    middle = layers[2 * (len(layers) - 1) // 3]
+    return torch.cat([layers[-1][:, 0], masked_mean(middle, in_second)], -1)
 
 
 def in_order(results: Sequence[Tensor], batches: Sequence[list[int]]) -> Tensor:

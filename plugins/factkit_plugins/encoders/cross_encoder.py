@@ -1,14 +1,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from factkit import Encoder, Encoding, Row, Task
 from factkit.modeling.masking import by_row, masked_mean
 from factkit_plugins.encoders.checkpoint import Checkpoint
-from factkit_plugins.encoders.nli_head import label_mapping
+from factkit_plugins.encoders.nli_head import classifier_of
 from factkit_plugins.encoders.pair_encoder import PairEncoder
 from factkit_plugins.encoders.pair_tokenizer import Pair
 
@@ -22,14 +21,19 @@ class CrossEncoder(PairEncoder):
     Args:
         backbone: A checkpoint, by name or folder.
         max_length: Tokens in a pair. The longer text is cut first.
+        labels: What the checkpoint's labels mean, where their names do not say: `{LABEL_1: 'SUPPORTS'}`.
     """
 
     def __init__(
-        self, backbone: str = "cross-encoder/nli-deberta-v3-xsmall", max_length: PositiveInt = 512
+        self,
+        backbone: str = "cross-encoder/nli-deberta-v3-xsmall",
+        max_length: PositiveInt = 512,
+        labels: dict[str, str] | None = None,
     ) -> None:
         super().__init__()
         self.backbone = backbone
         self.max_length = max_length
+        self.labels = labels and {name: Task().label(meaning) for name, meaning in labels.items()}
 
     def fit(self, rows: Sequence[Row]) -> None:
         self._build(Checkpoint.pretrained(self.backbone, self.max_length, classifier=True))
@@ -42,9 +46,14 @@ class CrossEncoder(PairEncoder):
         self.width = checkpoint.model.config.num_labels
 
     def forward(self, prepared: Sequence[list[Pair]]) -> Encoding:
-        logits = self.checkpoint.logits([pair for row in prepared for pair in row])
-        nodes, mask = by_row(logits, [len(row) for row in prepared])
-        return Encoding(nodes, mask, masked_mean(nodes, mask))
+        pairs, counts = [pair for row in prepared for pair in row], [len(row) for row in prepared]
+        if self.training:
+            logits, states = self.checkpoint.logits(pairs), None
+        else:
+            logits, states = self.checkpoint.logits_and_states(pairs)
+            states = by_row(states, counts)[0]
+        nodes, mask = by_row(logits, counts)
+        return Encoding(nodes, mask, masked_mean(nodes, mask), states=states)
 
     def pretrained_parameters(self) -> Iterator[nn.Parameter]:
         return self.checkpoint.parameters()
@@ -56,5 +65,4 @@ class CrossEncoder(PairEncoder):
             self.checkpoint.model.base_model.requires_grad_(False)
 
     def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:
-        mapping = label_mapping(self.checkpoint.model.config, task)
-        return None if mapping is None else (mapping, torch.zeros(task.outputs))
+        return classifier_of(self.checkpoint.model.config, task, self.labels or {})

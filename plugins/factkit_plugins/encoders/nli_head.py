@@ -1,11 +1,12 @@
 """Reusing an NLI checkpoint's own classifier."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, FactkitError, Task
+from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, VERDICTS, FactkitError, Task
 
 _MEANINGS = {
     "entail": SUPPORTS,
@@ -15,18 +16,52 @@ _MEANINGS = {
     "neutral": NOT_ENOUGH_INFO,
     "notenough": NOT_ENOUGH_INFO,
     "nei": NOT_ENOUGH_INFO,
+    # A checker with two labels does not say whether the source denies a claim or merely lacks it.
+    **dict.fromkeys(("consistent", "faithful", "grounded"), SUPPORTS),
+    **dict.fromkeys(
+        ("notentail", "nonentail", "notsupport", "unsupport", "inconsistent", "unfaithful", "hallucinat"),
+        NOT_ENOUGH_INFO,
+    ),
 }
+_NEVER = -30.0
+
+
+def _rows(config: Any, stated: Mapping[str, str]) -> dict[str, Tensor]:
+    """For each verdict that the checkpoint can give, its label as a one-hot row."""
+    one_hot, names = torch.eye(config.num_labels), config.id2label
+    if unknown := stated.keys() - {*names.values(), *map(str, names)}:
+        raise FactkitError(
+            f"labels: the checkpoint has no label {min(unknown)!r}, only {', '.join(names.values())}"
+        )
+    rows = {}
+    for position, name in names.items():
+        letters = "".join(filter(str.isalpha, name.lower()))
+        guessed = next((verdict for start, verdict in _MEANINGS.items() if letters.startswith(start)), None)
+        if verdict := stated.get(name) or stated.get(str(position)) or guessed:
+            rows[verdict] = one_hot[position]
+    return rows
+
+
+def classifier_of(config: Any, task: Task, stated: Mapping[str, str]) -> tuple[Tensor, Tensor] | None:
+    """The weight and bias that turn the checkpoint's logits into the task's, if it has two labels too."""
+    rows = _rows(config, stated)
+    if config.num_labels <= 2 and SUPPORTS in rows and len(rows) == 1:
+        rows[NOT_ENOUGH_INFO] = 1 - rows[SUPPORTS]  # The other label, or 0 beside a single logit.
+    if config.num_labels > 2 or SUPPORTS not in rows or set(task.labels) != set(VERDICTS):
+        mapping = _mapping(rows, task)
+        return None if mapping is None else (mapping, torch.zeros(task.outputs))
+    weight = torch.stack([rows.get(label, torch.zeros(config.num_labels)) for label in task.labels])
+    # Less the logits' mean, so that the missing verdict stays far below them whatever their level.
+    weight -= torch.tensor([label in rows for label in task.labels])[:, None] * sum(rows.values()) / 2
+    return weight, torch.tensor([0.0 if label in rows else _NEVER for label in task.labels])
 
 
 def label_mapping(config: Any, task: Task) -> Tensor | None:
     """[outputs, the checkpoint's labels], matched by name. A choice scores entailment minus contradiction."""
-    one_hot = torch.eye(config.num_labels)
-    rows = {
-        verdict: one_hot[position]
-        for position, name in config.id2label.items()
-        for start, verdict in _MEANINGS.items()
-        if "".join(filter(str.isalpha, name.lower())).startswith(start)
-    }
+    return _mapping(_rows(config, {}), task)
+
+
+def _mapping(rows: Mapping[str, Tensor], task: Task) -> Tensor | None:
     if not rows.keys() >= ({SUPPORTS, REFUTES} if task.multiple_choice else set(task.labels)):
         return None
     if task.multiple_choice:

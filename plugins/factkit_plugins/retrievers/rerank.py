@@ -3,7 +3,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 import factkit
 from factkit import Example, FactkitError, Hit, Index, Query, Retriever
@@ -26,6 +26,8 @@ class Rerank(Retriever):
         top_k: Sentences for each claim.
         title_boost: Multiplies the odds of a sentence whose title the claim mentions. A ranker alone hardly
             tells "Underdog" from "Underdog Kids".
+        boost_above: Only a sentence at least this relevant is boosted. With 0.5, a title chooses among
+            sentences that bear on the claim, and never lifts one that does not.
     """
 
     def __init__(
@@ -34,11 +36,13 @@ class Rerank(Retriever):
         model: NameOrPath = "cross-encoder/ms-marco-MiniLM-L6-v2",
         top_k: PositiveInt = 5,
         title_boost: PositiveFloat = 1.0,
+        boost_above: NonNegativeFloat = 0.0,
     ) -> None:
         self.candidates = candidates or Retriever.create({"type": "bm25", "top_k": 20})
         self.model = model
         self.top_k = top_k
         self.title_boost = title_boost
+        self.boost_above = boost_above
 
     def retrieve(self, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
         found = self.candidates.retrieve(queries, index)
@@ -56,7 +60,8 @@ class Rerank(Retriever):
         named = mentioned_names(query.claim, index) if self.title_boost != 1 else []
         hits = []
         for item, score in zip(query.evidence, scores, strict=True):
-            boosted = score * (self.title_boost if title_name(item.title) in named else 1)
+            is_boosted = score >= self.boost_above and title_name(item.title) in named
+            boosted = score * (self.title_boost if is_boosted else 1)
             hits.append(Hit(item, boosted / (boosted + 1 - score), relevance=score))
         return sorted(hits, key=lambda hit: -hit.score)[: self.top_k]
 

@@ -28,7 +28,7 @@ form.addEventListener("submit", async (event) => {
   results.replaceChildren();
   try {
     results.innerHTML = await fetchCards(); // The server has escaped every text in it.
-    const outcome = results.querySelector(".summary, .badge").textContent;
+    const outcome = results.querySelector(".summary, .badge, p").textContent;
     progress.replaceChildren(
       Object.assign(document.createElement("span"), { className: "spoken", textContent: outcome }),
     );

@@ -1,0 +1,7 @@
+"""A language model's answer as examples for the pipeline, and the pipeline's verdicts as the answer's result."""
+
+from factkit.answers.metrics import answer_metrics
+from factkit.answers.records import MAX_ANSWER_CHARACTERS, MAX_CONTEXT_CHARACTERS, parse_answer
+from factkit.answers.statements import statements
+
+__all__ = ["MAX_ANSWER_CHARACTERS", "MAX_CONTEXT_CHARACTERS", "answer_metrics", "parse_answer", "statements"]

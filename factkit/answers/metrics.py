@@ -1,0 +1,74 @@
+"""Figures for answers and their sentences. The class to find is the unfaithful one."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from math import prod
+from typing import Any
+
+from factkit.data import SUPPORTS, Example, Prediction
+from factkit.metrics import calibration_error, label_metrics
+
+Outcome = tuple[bool, bool, float]
+"""Whether it is unfaithful, whether it was flagged, and its support."""
+
+
+def answer_metrics(examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
+    """The usual figures for the sentences that are checked, and `answers` and `sentences` as two classes.
+
+    Among `sentences` a skipped one counts as not flagged. With a field `task`, each task has its own too.
+    """
+    pairs = list(zip(examples, predictions, strict=True))
+    checked = [pair for pair in pairs if _is_labelled(pair[0]) and not pair[0].is_skipped]
+    metrics = label_metrics(*zip(*checked, strict=True)) if checked else {}
+    metrics |= _levels(pairs)
+    tasks = sorted({task for example in examples if isinstance(task := example.fields.get("task"), str)})
+    if len(tasks) > 1:
+        metrics["tasks"] = {
+            task: _levels([pair for pair in pairs if pair[0].fields.get("task") == task]) for task in tasks
+        }
+    return metrics
+
+
+def _levels(pairs: Sequence[tuple[Example, Prediction]]) -> dict[str, Any]:
+    answers: list[Outcome] = []
+    sentences: list[Outcome] = []
+    for answer, run in groupby(pairs, lambda pair: pair[0].answer):
+        own = list(run)
+        outcomes = [_outcome(*pair) for pair in own]
+        support = own[0][1].get("answer_support", prod(outcome[2] for outcome in outcomes))
+        is_unfaithful = not answer.is_faithful if answer else any(outcome[0] for outcome in outcomes)
+        answers.append((is_unfaithful, any(outcome[1] for outcome in outcomes), support))
+        sentences += outcomes if _is_labelled(own[0][0]) else []
+    return {
+        name: _figures(found) for name, found in (("answers", answers), ("sentences", sentences)) if found
+    }
+
+
+def _is_labelled(example: Example) -> bool:
+    return example.answer is None or example.answer.has_sentence_labels
+
+
+def _outcome(example: Example, prediction: Prediction) -> Outcome:
+    if example.is_skipped:
+        return example.label != SUPPORTS, False, 1.0
+    return example.label != SUPPORTS, prediction["label"] != SUPPORTS, prediction["probabilities"][SUPPORTS]
+
+
+def _figures(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    from sklearn.metrics import precision_recall_fscore_support, recall_score, roc_auc_score
+
+    truth, flagged, support = zip(*outcomes, strict=True)
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        truth, flagged, average="binary", zero_division=0
+    )
+    figures = {
+        "count": len(outcomes),
+        "balanced_accuracy": float(recall_score(truth, flagged, labels=sorted(set(truth)), average="macro")),
+        "precision": float(precision),
+        "recall": float(recall),
+        "f1": float(f1),
+        "calibration_error": calibration_error(support, [not item for item in truth]),
+    }
+    if len(set(truth)) > 1:
+        figures["auc"] = float(roc_auc_score(truth, [-value for value in support]))
+    return figures

@@ -1,0 +1,89 @@
+"""The record of an answer: `answer` and `context`, with `id`, `question`, `label` and `spans` where known."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from factkit.answers.context import Source, sources_of, units_of
+from factkit.answers.statements import statements
+from factkit.data import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Answer, Example, Statement, Task
+from factkit.errors import FactkitError
+from factkit.files.native import as_list, as_text, fold_keys, id_of
+
+MAX_ANSWER_CHARACTERS = 100_000
+MAX_CONTEXT_CHARACTERS = 5_000_000
+_KEYS = ("id", "answer", "context", "question", "label", "spans")
+_LABELS = Task(("supported", "unsupported"))
+
+
+@dataclass(frozen=True)
+class ParsedAnswer:
+    id: str
+    sources: list[Source]
+    examples: list[Example]
+    """One a sentence. Those of answer 7 have the ids 7.1, 7.2 and so on."""
+
+
+def parse_answer(record: Mapping[str, Any], position: int) -> ParsedAnswer:
+    """`position`, counted from 1, is the id of a record that has none."""
+    record = fold_keys(record, _KEYS)
+    for key in ("answer", "context"):
+        if record.get(key) is None:
+            raise FactkitError(f"no '{key}'; the keys are: {', '.join(map(str, record)) or 'none'}")
+    _require_within(len(as_text(record["answer"], "answer")), MAX_ANSWER_CHARACTERS, "answer")
+    text, sources = record["answer"], sources_of(record["context"])
+    _require_within(sum(len(source.text) for source in sources), MAX_CONTEXT_CHARACTERS, "context")
+    question = as_text(record.get("question") or "", "question")
+    _require_within(len(question), MAX_ANSWER_CHARACTERS, "question")
+    if not (found := statements(text, question)):
+        raise FactkitError("the answer is empty")
+    spans = [_span(span, len(text)) for span in as_list(record.get("spans") or [], "spans")]
+    is_faithful = _is_faithful(record, spans)
+    answer = Answer(
+        id_of(record, position), tuple(units_of(sources)), is_faithful, bool(is_faithful or spans)
+    )
+    fields = {key: value for key, value in record.items() if key not in _KEYS}
+    examples = [
+        Example(
+            f"{answer.id}.{number}",
+            statement.claim,
+            label=_label(statement, answer, spans),
+            fields=fields,
+            statement=statement,
+            answer=answer,
+        )
+        for number, statement in enumerate(found, 1)
+    ]
+    return ParsedAnswer(answer.id, sources, examples)
+
+
+def _require_within(size: int, limit: int, name: str) -> None:
+    if size > limit:
+        raise FactkitError(f"the {name} has {size:,} characters, over the limit of {limit:,}")
+
+
+def _span(span: object, length: int) -> tuple[int, int, bool]:
+    """Its offsets, and whether the context says otherwise."""
+    match span:
+        case {"start": int(start), "end": int(end), **rest} if 0 <= start < end <= length:
+            return start, end, rest.get("kind") == "conflict"
+    raise FactkitError(f"a span needs a 'start' before its 'end', both within the answer; found {span!r:.60}")
+
+
+def _is_faithful(record: Mapping[str, Any], spans: list[tuple[int, int, bool]]) -> bool | None:
+    if record.get("label") in (None, ""):
+        return None if record.get("spans") is None else not spans
+    if (is_faithful := _LABELS.label(record["label"]) == "supported") and spans:
+        raise FactkitError("the label is 'supported', but spans mark parts as unfaithful")
+    return is_faithful
+
+
+def _label(statement: Statement, answer: Answer, spans: list[tuple[int, int, bool]]) -> str | None:
+    if answer.is_faithful is None:
+        return None
+    conflicts = [
+        is_conflict for start, end, is_conflict in spans if start < statement.end and statement.start < end
+    ]
+    if conflicts or not answer.has_sentence_labels:
+        return REFUTES if any(conflicts) else NOT_ENOUGH_INFO
+    return SUPPORTS

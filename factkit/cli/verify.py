@@ -1,0 +1,216 @@
+"""The command that checks claims against documents, and answers against their context."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import factkit
+from factkit.cli.common import (
+    FILE,
+    PATH,
+    Command,
+    component_option,
+    device_option,
+    encoding_option,
+    fast_option,
+    json_option,
+    print_json,
+    set_option,
+)
+from factkit.errors import FactkitError
+from factkit.inference import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from factkit.files.claims import Claim
+
+_FAILING_LABELS = {"refuted": {factkit.REFUTES}, "unsupported": {factkit.REFUTES, factkit.NOT_ENOUGH_INFO}}
+
+within_option = click.option(
+    "--within", metavar="KEY", help="Check each claim only against the file that its field KEY names."
+)
+min_confidence_option = click.option(
+    "--min-confidence", type=click.FloatRange(0, 1), default=0.0, help="Below this, say NOT ENOUGH INFO."
+)
+
+
+def document_options(command: Any) -> Any:
+    for decorate in (
+        encoding_option,
+        click.option("--index", type=PATH, help="An index made by `factkit index`."),
+        click.option(
+            "--docs", type=PATH, multiple=True, help="A document or a folder of them; may be repeated."
+        ),
+    ):
+        command = decorate(command)
+    return command
+
+
+def verifier_options(command: Any) -> Any:
+    for decorate in (
+        device_option,
+        fast_option,
+        set_option,
+        component_option("decider", "the model's own, or rules"),
+        component_option("retriever", "the model's own"),
+        click.option(
+            "--model",
+            metavar="RUN",
+            default=DEFAULT_MODEL,
+            help="A pipeline, run or checkpoint.  [default: default]",
+        ),
+        document_options,
+    ):
+        command = decorate(command)
+    return command
+
+
+@click.command(cls=Command)
+@click.argument("texts", metavar="[CLAIM]...", nargs=-1)
+@verifier_options
+@click.option("--claims", "claims_file", type=FILE, help="Claims in a text, CSV or JSON Lines file.")
+@click.option(
+    "--answers",
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
+    help="Answers that bring their context, as JSON Lines.",
+)
+@click.option(
+    "--claims-encoding", metavar="NAME", default="utf-8", show_default=True, help="Of the claims or answers."
+)
+@click.option("--split", is_flag=True, help="Check a passage sentence by sentence.")
+@within_option
+@min_confidence_option
+@click.option(
+    "--fail-on",
+    type=click.Choice(list(_FAILING_LABELS)),
+    help="Exit with 1 if a claim is refuted, or if one is anything but supported. Disagreement fails both.",
+)
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="With --fail-on: the share of claims or answers that may fail.  [default: 0]",
+)
+@click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page of the verdicts."
+)
+@json_option
+def verify(
+    texts: tuple[str, ...],
+    claims_file: Path | None,
+    answers: Path | None,
+    claims_encoding: str,
+    split: bool,
+    within: str | None,
+    min_confidence: float,
+    fail_on: str | None,
+    tolerance: float | None,
+    html: Path | None,
+    as_json: bool,
+    **arguments: Any,
+) -> None:
+    """Check claims against documents, or answers against their context, and cite the evidence.
+
+    Claims come from the arguments and --claims, or else from standard input, one a line.
+    With no documents, each is checked against the `evidence` that its record brings.
+    """
+    if tolerance is not None and not fail_on:
+        raise FactkitError("--tolerance has no effect without --fail-on")
+    if html:
+        _require_own_place(html, [claims_file, answers, *arguments["docs"]])
+    if answers:
+        others = {"claims": texts or claims_file, "--docs": arguments["docs"], "--index": arguments["index"]}
+        others |= {"--within": within, "--min-confidence": min_confidence}
+        if given := [name for name, value in others.items() if value]:
+            raise FactkitError(f"--answers does not go with {given[0]}: answers bring their own context")
+        groups = _check_answers(answers, claims_encoding, html, as_json, arguments)
+    else:
+        if paths := list(filter(os.path.isfile, texts)):
+            raise FactkitError(f"{paths[0]} is a file, not a claim; put --docs or --claims before each file")
+        claims = _gather_claims(texts, claims_file, split, claims_encoding)
+        if not (arguments["docs"] or arguments["index"] or any(map(_brings_evidence, claims))):
+            raise FactkitError("say what to check against, with --docs PATH or --index INDEX")
+        # A gate must not pass a claim because the document that refutes it could not be read.
+        exclude = [path for path in (claims_file, html) if path]
+        verifier = factkit.Verifier(**arguments, exclude=exclude, skip_unreadable=not fail_on)
+        verdicts = verifier.verify(claims, split, min_confidence, within)
+        _show_verdicts(verdicts, verifier, html, as_json)
+        groups = [[verdict] for verdict in verdicts if not verdict.get("skipped")]
+    if fail_on and sum(_fails(group, fail_on) for group in groups) > (tolerance or 0) * len(groups) + 1e-9:
+        sys.exit(1)
+
+
+def _show_verdicts(verdicts: list[Any], verifier: Any, html: Path | None, as_json: bool) -> None:
+    from factkit.display.verdict_lines import print_verdicts
+    from factkit.display.verdict_page import render_report
+
+    if html:  # First, so that it survives a closed pipe.
+        html.write_text(render_report(verdicts, verifier.index, verifier.model_name), encoding="utf-8")
+    print_json(verdicts) if as_json else print_verdicts(verdicts)
+
+
+def _check_answers(
+    file: Path, encoding: str, html: Path | None, as_json: bool, arguments: dict[str, Any]
+) -> list[Sequence[Any]]:
+    """Each answer's sentences. A bad line ends it, once the results before that line are out."""
+    from factkit.display.answer_lines import print_answer, print_totals
+    from factkit.display.verdict_page import render_answers
+    from factkit.files import decode_lines, parse_records, read_lines
+    from factkit.progress import track
+
+    name = "standard input" if str(file) == "-" else str(file)
+    lines = decode_lines(sys.stdin.buffer, name, encoding) if str(file) == "-" else read_lines(file, encoding)
+    verifier, results = factkit.Verifier(**arguments), []
+    checked = verifier.verify_answers(parse_records(lines, name))
+    try:
+        for result in track(checked, "Verifying") if as_json or not sys.stdout.isatty() else checked:
+            results.append(result)
+            if not as_json:
+                print_answer(result)
+    finally:
+        if html and results:
+            html.write_text(render_answers(results, verifier.model_name), encoding="utf-8")
+        if results:
+            print_json(results) if as_json else print_totals(results)
+    if not results:
+        raise FactkitError(f"no answers in {name}")
+    return [result["sentences"] for result in results]
+
+
+def _fails(verdicts: Iterable[Any], fail_on: str) -> bool:
+    checked = (verdict for verdict in verdicts if not verdict.get("skipped"))
+    return any(verdict["conflict"] or verdict["label"] in _FAILING_LABELS[fail_on] for verdict in checked)
+
+
+def _require_own_place(html: Path, inputs: Iterable[Path | None]) -> None:
+    """A page may replace an earlier page, but nothing that the command reads."""
+    from factkit.display.verdict_page import is_own_page
+
+    if not html.parent.is_dir():
+        raise FactkitError(f"--html: the folder {html.parent} does not exist")
+    if html.is_file() and not is_own_page(html):
+        for path in filter(None, inputs):
+            if path.exists() and (html.samefile(path) or path.resolve() in html.resolve().parents):
+                raise FactkitError(f"--html: {html} is one of the files to read; choose another name")
+
+
+def _brings_evidence(claim: "str | Claim") -> bool:
+    return not isinstance(claim, str) and claim.fields.get("evidence") is not None
+
+
+def _gather_claims(
+    texts: Iterable[str], file: Path | None, split: bool, encoding: str
+) -> list["str | Claim"]:
+    from factkit.files.claims import Claim, read_claims, read_passages, read_stream
+
+    claims: list[str | Claim] = [text for text in texts if text != "-"]
+    if file:
+        claims += (read_passages if split else read_claims)(file, encoding)
+    if "-" in texts or not (claims or file or sys.stdin.isatty()):
+        claims += read_stream(sys.stdin.buffer, split, encoding)
+    if not claims:
+        raise FactkitError("no claims: give them as arguments, with --claims FILE, or on standard input")
+    return claims

@@ -1,0 +1,102 @@
+"""A config that assembles a pipeline around a model that is already trained. docs/verify.md explains it."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+from pydantic import Field, PositiveInt
+
+from factkit.config.jsonnet import evaluate_file, shipped_configs
+from factkit.config.overrides import Overrides, apply_overrides
+from factkit.errors import ConfigError, FactkitError
+from factkit.files.downloads import Location, NameOrPath
+from factkit.interfaces.decider import Decider
+from factkit.interfaces.parser import Parser
+from factkit.interfaces.reader import Reader
+from factkit.interfaces.retriever import Retriever
+from factkit.options import build_and_fill, options_of
+
+FAST = {"shortlist": 2}
+"""What `--fast` sets, unless the config has a section `fast`."""
+
+
+@dataclass(frozen=True)
+class PipelineData:
+    reader: Reader = cast(Any, "jsonl")  # noqa: RUF009 (a default is written as in a config)
+    corpus: Location | None = None
+    retriever: Retriever | None = None
+    context_retriever: Retriever | None = None
+    parsers: list[Parser] = cast(Any, ())  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class PipelineConfig:
+    """Its keys but `model` and `labels` mean what they mean in a training config."""
+
+    model: NameOrPath
+    labels: dict[str, str] | None = None
+    data: PipelineData = PipelineData()
+    decider: Decider = cast(Any, "aggregator")  # noqa: RUF009
+    shortlist: PositiveInt | None = None
+    claim_words: PositiveInt | None = None
+    min_support: Annotated[float, Field(ge=0, le=1)] = 0.0
+    language: str | None = None
+    fast: dict[str, Any] | None = None
+
+
+def is_pipeline(raw: object) -> bool:
+    return isinstance(raw, Mapping) and isinstance(raw.get("model"), str | Path) and "trainer" not in raw
+
+
+def find_pipeline(name: str | Path) -> Path | None:
+    """The config file that a RUN argument names, if it names one and no folder."""
+    if (path := Path(name).expanduser()).is_file() and path.suffix in (".jsonnet", ".json"):
+        return path
+    return None if (path / "config.json").is_file() else shipped_configs("pipeline").get(str(name))
+
+
+def read_pipeline(
+    path: Path, overrides: Overrides = (), variables: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """The config with defaults filled in, or an error that lists every problem. Loads no weights."""
+    if not is_pipeline(raw := evaluate_file(path, variables)):
+        raise FactkitError(
+            f"{path} is no pipeline: its `model` must name a run or a checkpoint. "
+            "If it is a training config, run `factkit train` on it, and use the run"
+        )
+    filled = checked(apply_overrides(raw, overrides, _with_defaults))
+    checked(made_fast(filled), "fast")
+    return filled
+
+
+def checked(raw: Mapping[str, Any], section: str = "") -> dict[str, Any]:
+    return build_and_fill(PipelineConfig, json.loads(json.dumps(raw, default=os.fspath)), section)[1]
+
+
+def pipeline_part(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of a run's config that still count once it is trained."""
+    data = {key: value for key, value in config["data"].items() if key in options_of(PipelineData)}
+    kept = options_of(PipelineConfig).keys() - {"model", "labels"}
+    return {key: value for key, value in config.items() if key in kept} | {"data": data}
+
+
+def made_fast(config: dict[str, Any]) -> dict[str, Any]:
+    return apply_overrides(config, FAST if config.get("fast") is None else config["fast"])
+
+
+def changed(config: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """A `pipeline_part` with the user's changes, checked."""
+    result = apply_overrides(config, overrides)
+    if fixed := sorted(result.keys() & {"model", "labels", "trainer", "seed"}):
+        raise ConfigError([f"{key}: the model is already trained, so this cannot change" for key in fixed])
+    return pipeline_part(checked(result | {"model": ""})) if result != config else config
+
+
+def _with_defaults(raw: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return checked(raw)
+    except ConfigError:
+        return raw  # Whoever uses it reports its problems.

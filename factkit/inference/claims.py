@@ -1,0 +1,40 @@
+"""The claims that a caller gives to `verify`, as examples for the pipeline."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from factkit.answers import statements
+from factkit.data import Example, Statement, Task
+from factkit.files import located
+from factkit.files.claims import Claim
+from factkit.files.native import claim_of, fold_keys, id_of, parse_example
+
+ClaimInput = str | Mapping[str, Any] | Claim
+"""A claim's text, or a record with `claim` and optionally `id`, `evidence` and other fields."""
+
+
+def as_example(claim: ClaimInput, position: int, reads_evidence: bool) -> Example:
+    if isinstance(claim, Claim):
+        claim = {**claim.fields, "id": claim.id, "claim": claim.text}
+    with located(f"claim {position}"):
+        record = fold_keys(claim) if isinstance(claim, Mapping) else {"claim": claim}
+        fields = {key: value for key, value in record.items() if key != "claim"}
+        example = Example(id_of(record, position), claim_of(record), fields=fields)
+        if not reads_evidence:  # It may then be in any form, such as FEVER's.
+            return example
+        given = parse_example({"claim": example.claim, "evidence": record.get("evidence")}, position, Task())
+        return replace(example, evidence=given.evidence)
+
+
+def by_sentence(passages: Iterable[Example]) -> list[Example]:
+    """The sentences of claim 1 are 1.1, 1.2 and so on."""
+    return [
+        replace(passage, id=f"{passage.id}.{number}", claim=statement.claim, statement=statement)
+        for passage in passages
+        for number, statement in enumerate(statements(passage.claim) or [_wordless(passage.claim)], 1)
+    ]
+
+
+def _wordless(text: str) -> Statement:
+    return Statement(0, len(text), text, text, "no words")

@@ -1,0 +1,107 @@
+"""Text that is longer than a model takes: evidence is read in windows, and a claim in parts."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
+
+from factkit.data import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Citation, Evidence, Query
+from factkit.files.sentences import sentence_spans
+from factkit.interfaces.decider import Decision
+
+D = TypeVar("D", bound=Decision)
+T = TypeVar("T")
+Fits = Callable[[Query], bool]
+_OPENING_WORDS = 8
+
+
+def windows_of(query: Query, fits: Fits, is_joined: bool) -> list[Query]:
+    """Queries that each fit, and between them hold all of the evidence.
+
+    A model that reads each sentence apart finds in every window one piece of each sentence, in order.
+    """
+
+    def fits_alone(item: Evidence) -> bool:
+        return fits(replace(query, evidence=(item,)))
+
+    pieces = [_pieces(item, fits_alone) for item in query.evidence]
+    if is_joined:
+        runs = _runs(list(chain(*pieces)), lambda run: fits(replace(query, evidence=tuple(run))))
+        return [replace(query, evidence=tuple(run)) for run in runs]
+    return [
+        replace(query, evidence=tuple(own[min(number, len(own) - 1)] for own in pieces))
+        for number in range(max(map(len, pieces)))
+    ]
+
+
+def most_decided(readings: Sequence[D]) -> D:
+    """The window that says most about the claim, since the others merely lack the place."""
+
+    def decidedness(reading: D) -> float:
+        doubt = reading.probabilities.get(NOT_ENOUGH_INFO)
+        return max(reading.probabilities.values()) if doubt is None else 1 - doubt
+
+    return max(readings, key=decidedness)
+
+
+def claim_parts(claim: str, fits: Callable[[str], bool]) -> list[str]:
+    """The claim's distinct sentences. One that is too long is cut, and each piece keeps its opening words."""
+    if fits(claim):
+        return [claim]
+    parts = []
+    for sentence in dict.fromkeys(claim[start:end] for start, end in sentence_spans(claim)):
+        is_rest = bool(parts) and not re.search(r"[.!?]\W*$", parts[-1])
+        if not is_rest:
+            opening = " ".join(re.split("[,;:]", sentence)[0].split()[:_OPENING_WORDS])
+            opening = opening if fits(f"{opening} {opening}") else ""
+        first, *others = _cut(sentence, lambda text: fits(f"{opening} {text}"))  # noqa: B023 (called at once)
+        parts += [f"{opening}, {first}" if is_rest else first, *(f"{opening}, {text}" for text in others)]
+    return [part.removeprefix(", ") for part in parts]
+
+
+def weakest(parts: Sequence[D]) -> D:
+    """A claim is no truer than its least supported part. If all hold, it rests on the evidence of all."""
+    order = {REFUTES: 0, NOT_ENOUGH_INFO: 1, SUPPORTS: 2}
+    worst = min(parts, key=lambda part: (order[part.label], part.probabilities[SUPPORTS]))
+    if worst.label != SUPPORTS or len(parts) == 1:
+        return worst
+    cited: dict[tuple[str, str], Citation] = {
+        (item["id"], item["text"]): item for part in parts for item in part.evidence
+    }
+    return replace(worst, evidence=list(cited.values()), conflict=any(part.conflict for part in parts))
+
+
+def _pieces(item: Evidence, fits: Callable[[Evidence], bool]) -> list[Evidence]:
+    if fits(item):
+        return [item]
+    if not fits(replace(item, text=item.title)):  # Such a title would leave no room beside it.
+        item = replace(item, title="", text=item.passage)
+    return [replace(item, text=text) for text in _cut(item.text, lambda text: fits(replace(item, text=text)))]
+
+
+def _cut(text: str, fits: Callable[[str], bool]) -> list[str]:
+    """Pieces that fit, cut after sentences if possible, else at commas, between words or anywhere."""
+    if len(text) < 2 or fits(text):
+        return [text]
+    for boundary in (r"(?<=[.!?]\s)", r"(?<=[,;]\s)", r"(?<=\s)", "(?<=.)"):
+        if len(segments := list(filter(None, re.split(boundary, text, flags=re.DOTALL)))) > 1:
+            break
+    runs = ("".join(run) for run in _runs(segments, lambda run: fits("".join(run))))
+    return [piece.strip() for run in runs for piece in _cut(run, fits) if piece.strip()] or [""]
+
+
+def _runs(items: list[T], fits: Callable[[list[T]], bool]) -> list[list[T]]:
+    """The longest runs that fit, in order. Doubling, then halving, keeps the work near linear."""
+    runs, start = [], 0
+    while start < len(items):
+        size = 1
+        while start + 2 * size <= len(items) and fits(items[start : start + 2 * size]):
+            size *= 2
+        step = size
+        while step := step // 2:
+            if start + size + step <= len(items) and fits(items[start : start + size + step]):
+                size += step
+        runs.append(items[start : start + size])
+        start += size
+    return runs

@@ -1,0 +1,51 @@
+"""One-line calls for programs and test suites."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from factkit.answers.results import AnswerResult
+from factkit.data import SUPPORTS, Verdict
+from factkit.index.sources import Sources
+from factkit.inference.claims import ClaimInput
+from factkit.inference.verifier import Verifier
+
+
+def verify(
+    claims: Iterable[ClaimInput] | ClaimInput,
+    docs: Sources | None = None,
+    *,
+    split: bool = False,
+    min_confidence: float = 0.0,
+    within: str | None = None,
+    **options: Any,
+) -> list[Verdict]:
+    """Verdicts with cited evidence. `options` are those of `Verifier`; keep one of those for many calls."""
+    return Verifier(docs, **options).verify(claims, split, min_confidence, within)
+
+
+def verify_answer(answer: str, context: Any, question: str | None = None, **options: Any) -> AnswerResult:
+    """As `Verifier.verify_answer`. `options` are those of `Verifier`; the default one's models stay loaded."""
+    return (Verifier(**options) if options else _default_verifier()).verify_answer(answer, context, question)
+
+
+def assert_supported(
+    answer: str, context: Any, question: str | None = None, *, verifier: Verifier | None = None
+) -> AnswerResult:
+    """For a test suite: fail with each sentence that the context does not support, and its evidence."""
+    __tracebackhide__ = True  # pytest then points at the caller's line.
+    result = (verifier or _default_verifier()).verify_answer(answer, context, question)
+    if result["label"] == "supported":
+        return result
+    lines = [f"the context does not support the answer (support {result['support']:.2f})"]
+    for sentence in result["sentences"]:
+        if not sentence["skipped"] and sentence["label"] != SUPPORTS:
+            lines.append(f"{sentence['label']}: {sentence['text']}")
+            lines += [f"    context {item['id']}: {item['text']}" for item in sentence["evidence"]]
+            lines += [] if sentence["evidence"] else ["    nothing in the context bears on it"]
+    raise AssertionError("\n".join(lines))
+
+
+@lru_cache(maxsize=1)
+def _default_verifier() -> Verifier:
+    return Verifier()

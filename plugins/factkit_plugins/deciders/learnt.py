@@ -1,0 +1,235 @@
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from math import log, prod
+from pathlib import Path
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from factkit import (
+    NOT_ENOUGH_INFO,
+    REFUTES,
+    SUPPORTS,
+    VERDICTS,
+    Case,
+    Decider,
+    Decision,
+    Evidence,
+    FactkitError,
+    Hit,
+    Judge,
+    Query,
+)
+from factkit.data import Citation, cite, most_likely
+from factkit.files.downloads import NameOrPath
+from factkit_plugins.deciders.disputes import Disputes, Witness, relevance
+from factkit_plugins.deciders.hearing import Hearing, hear
+from factkit_plugins.deciders.options import Probability, require_verdicts
+from factkit_plugins.deciders.passages import by_novelty
+from factkit_plugins.deciders.signals import log_odds, signals_of
+from factkit_plugins.deciders.weights import Weights
+
+SHIPPED = Path(__file__).with_name("default.safetensors")
+_FILE = "weights.safetensors"
+_MOST_CITED = 3
+_NEW_WORDS_TO_BE_CITED = 2
+
+
+@Decider.register("learnt")
+class LearntDecider(Decider):
+    """The model reads a passage and the best sentences, and a fitted regression weighs what it says.
+
+    The regression also sees the model's hidden states, and the words, names, numbers and dates that the
+    evidence lacks. `factkit tune` fits it further.
+
+    Args:
+        weights: `default`, which ships with factkit, or a file of them. Null starts from the model's own view.
+        passage_words: The length of the passage: the best sentences with their neighbours.
+        sentences: How many are also read alone, until one takes a side.
+        min_relevance: A sentence below this is cited only if it decides, and read alone only if it is the best.
+        min_relevance_elsewhere: Another document must be this relevant to join the passage, or to dispute.
+        rivals: How many more sentences are read to see whether the sources disagree.
+        min_confidence_to_dispute: Both sides of a dispute must be this sure.
+        flag_below: In an unsupported answer, the sentences with less support than this are the ones flagged.
+        penalty: In fitting, how firmly the signals' weights are held where they were.
+        state_penalty: The same for the hidden states. Null leaves theirs as they are.
+    """
+
+    def __init__(
+        self,
+        weights: NameOrPath | None = None,
+        passage_words: PositiveInt = 140,
+        sentences: PositiveInt = 2,
+        min_relevance: Probability = 0.05,
+        min_relevance_elsewhere: Probability = 0.5,
+        rivals: NonNegativeInt = 2,
+        min_confidence_to_dispute: Probability = 0.9,
+        flag_below: Probability = 0.85,
+        penalty: PositiveFloat = 10.0,
+        state_penalty: PositiveFloat | None = 0.3,
+    ) -> None:
+        self.weights = weights
+        self.passage_words = passage_words
+        self.sentences = sentences
+        self.min_relevance = min_relevance
+        self.rivals = rivals
+        self.disputes = Disputes(min_relevance_elsewhere, min_confidence_to_dispute)
+        self.flag_below = flag_below
+        self.penalty = penalty
+        self.state_penalty = state_penalty
+
+    @cached_property
+    def heads(self) -> Weights:
+        if self.weights is None:
+            return Weights()
+        return Weights.read(SHIPPED if self.weights == "default" else Path(self.weights))
+
+    def hear(self, cases: Sequence[Case], judge: Judge) -> list[Hearing]:
+        require_verdicts("learnt", judge)
+        if self.heads.model not in ("", judge.model_name):
+            raise FactkitError(
+                f"the learnt decider's weights were fitted to {self.heads.model}, not to "
+                f"{judge.model_name or 'this model'}; use --decider rules, or fit new ones with `factkit tune`"
+            )
+        blank = (Hit(Evidence(""), 0.0, 0.0),)
+        filled = [case if case.hits else replace(case, hits=blank, context=None) for case in cases]
+        limits = (self.passage_words, self.sentences, self.min_relevance, self.disputes.min_relevance)
+        return hear(filled, judge, *limits)
+
+    def decide(self, cases: Sequence[Case], judge: Judge) -> list[Decision]:
+        hearings = self.hear(cases, judge)
+        rivals = [self._rivals(hearing) for hearing in hearings]
+        queries = [
+            Query(case.claim, (hit.evidence,))
+            for case, hits in zip(cases, rivals, strict=True)
+            for hit in hits
+        ]
+        readings, decisions = iter(judge.read(queries)), []
+        for case, hearing, signals, hits in zip(cases, hearings, signals_of(hearings), rivals, strict=True):
+            head = self.heads.claims if hearing.case.context is None else self.heads.sentences
+            chances = dict(
+                zip(VERDICTS, head.probabilities([signals], states_of([hearing]))[0].tolist(), strict=True)
+            )
+            others = [
+                Witness(hit, reading, reading.label) for hit, reading in zip(hits, readings, strict=False)
+            ]
+            if not case.hits:
+                decisions.append(Decision(chances, [], label=NOT_ENOUGH_INFO))
+            elif dispute := self.disputes.find(case.claim, hearing.witnesses + others, judge):
+                decisions.append(_disputed(chances, dispute))
+            else:
+                decisions.append(Decision(chances, self._citations(hearing, most_likely(chances))))
+        return decisions
+
+    def conclude(self, sentences: Sequence[Decision]) -> tuple[float, list[Decision]]:
+        """Small doubts would add up to flag every long answer, so the answer is judged first."""
+        supports = [sentence.probabilities[SUPPORTS] for sentence in sentences]
+        support = min(float(self.heads.answers.probabilities([answer_signals(supports)])[0, 0]), *supports)
+        if any(sentence.label != SUPPORTS for sentence in sentences):
+            support = min(support, 0.499)
+        if support >= 0.5:
+            return support, list(sentences)
+        return support, [
+            _flagged(sentence) if own < self.flag_below or own == min(supports) else sentence
+            for sentence, own in zip(sentences, supports, strict=True)
+        ]
+
+    def fit(self, cases: Sequence[Case], labels: Sequence[str], judge: Judge) -> None:
+        labelled = list(zip(self.hear(cases, judge), labels, strict=True))
+        for name in ("claims", "sentences"):
+            if own := [pair for pair in labelled if (pair[0].case.context is None) == (name == "claims")]:
+                hearings, truth = zip(*own, strict=True)
+                # An answer's support is a probability, so its sentences keep their true shares.
+                importance = balanced(truth) if name == "claims" else np.ones(len(own))
+                inputs = (signals_of(hearings), states_of(hearings), targets_of(truth), importance)
+                setattr(
+                    self.heads,
+                    name,
+                    getattr(self.heads, name).fitted(*inputs, self.penalty, self.state_penalty),
+                )
+        self.heads.model = judge.model_name
+
+    def fit_answers(self, answers: Sequence[Sequence[Decision]], are_faithful: Sequence[bool]) -> None:
+        signals = [answer_signals([item.probabilities[SUPPORTS] for item in answer]) for answer in answers]
+        targets = np.array([[is_faithful, not is_faithful] for is_faithful in are_faithful], float)
+        self.heads.answers = self.heads.answers.fitted(
+            signals, None, targets, balanced(are_faithful), self.penalty
+        )
+
+    def save(self, folder: Path) -> None:
+        self.heads.write(folder / _FILE)
+
+    def load(self, folder: Path) -> None:
+        self.heads = Weights.read(folder / _FILE)
+
+    def _rivals(self, hearing: Hearing) -> list[Hit]:
+        """The best relevant sentence of each other document, or if there is none the next one of the same."""
+        if not any(map(self.disputes.insists, hearing.witnesses)):
+            return []
+        heard, rest = (
+            [witness.hit for witness in hearing.witnesses],
+            hearing.case.hits[len(hearing.witnesses) :],
+        )
+        best: dict[str, Hit] = {}
+        for hit in self.disputes.rivals(heard, rest):
+            best.setdefault(hit.evidence.document, hit)
+        return (list(best.values()) or self.disputes.rivals([], rest[:1]))[: self.rivals]
+
+    def _citations(self, hearing: Hearing, label: str) -> list[Citation]:
+        if label == NOT_ENOUGH_INFO and hearing.witnesses:
+            related = (
+                hit for hit in hearing.case.hits[: self.sentences] if relevance(hit) >= self.min_relevance
+            )
+            return [cite(hit.evidence, hit.relevance, label) for hit in related]
+        if agreeing := [witness.citation for witness in hearing.witnesses if witness.stance == label]:
+            return agreeing
+        # No sentence says it alone, so cite the few of the passage that between them hold the claim's words.
+        hits = {hit.evidence: hit for hit in hearing.case.hits if hit.evidence in hearing.passage}
+        read = [*hits.values(), *(Hit(unit, 0.0) for unit in hearing.passage if unit not in hits)]
+        best, *others = islice(by_novelty(hearing.case.claim, read, bool(hearing.witnesses)), _MOST_CITED)
+        chosen = [best[0]] if best[1] or label != NOT_ENOUGH_INFO else []
+        chosen += [hit for hit, new_words in others if new_words >= _NEW_WORDS_TO_BE_CITED]
+        return [cite(hit.evidence, hit.relevance, label) for hit in chosen]
+
+
+def states_of(hearings: Sequence[Hearing]) -> np.ndarray | None:
+    states = [hearing.together.states for hearing in hearings if hearing.together.states is not None]
+    return np.stack(states) if states else None
+
+
+def targets_of(labels: Sequence[str]) -> np.ndarray:
+    return np.eye(len(VERDICTS))[[VERDICTS.index(label) for label in labels]]
+
+
+def balanced(labels: Sequence[object]) -> np.ndarray:
+    """Each example's importance, such that every label has as much."""
+    counts = Counter(labels)
+    return np.array([len(labels) / len(counts) / counts[label] for label in labels])
+
+
+def answer_signals(supports: Sequence[float]) -> dict[str, float]:
+    return {
+        "bias": 1.0,
+        "all hold": log_odds(prod(supports)),
+        "weakest holds": log_odds(min(supports)),
+        "length": log(len(supports)),
+    }
+
+
+def _disputed(chances: dict[str, float], dispute: list[Witness]) -> Decision:
+    """The challenger's view takes a share, so that the verdict is no surer than its sources agree."""
+    label = dispute[0].stance
+    mixed = {
+        key: (chances[key] + sum(item.reading.probabilities[key] for item in dispute)) / 3 for key in chances
+    }
+    return Decision(mixed, [witness.citation for witness in dispute], conflict=True, label=label)
+
+
+def _flagged(sentence: Decision) -> Decision:
+    if sentence.label != SUPPORTS:
+        return sentence
+    label = max((NOT_ENOUGH_INFO, REFUTES), key=sentence.probabilities.__getitem__)
+    return replace(sentence, label=label, evidence=[{**item, "stance": label} for item in sentence.evidence])

@@ -1,0 +1,70 @@
+"""Choosing the sentences that the model reads together."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from factkit import Case, Evidence, Hit, Judge
+from factkit_plugins.deciders.words import content_words
+
+# A neighbour's place in the queue, counted in ranks after its hit. The sentence before says who "it" is.
+_BEFORE, _AFTER = 1.4, 2.3
+_REACH = 3
+
+
+def by_novelty(claim: str, hits: Sequence[Hit], keep_first: bool = True) -> Iterator[tuple[Hit, int]]:
+    """Whichever hit has most of the claim's words that are still missing, with that number; and so on."""
+    missing, left = set(content_words(claim)), list(hits)
+
+    def gain(hit: Hit) -> int:
+        return len(missing.intersection(content_words(hit.evidence.passage)))
+
+    while left:
+        hit = left[0] if keep_first and len(left) == len(hits) else max(left, key=gain)
+        yield hit, gain(hit)
+        left.remove(hit)
+        missing.difference_update(content_words(hit.evidence.passage))
+
+
+def passage_for(case: Case, judge: Judge, words: int, min_relevance_elsewhere: float) -> tuple[Evidence, ...]:
+    """The hits and their neighbours, in reading order, up to about `words` words. The best hit always fits.
+
+    Another document than the best hit's must be relevant to join: its facts are often about something else.
+    """
+    hits = [
+        hit
+        for hit in case.hits
+        if hit.evidence.document == case.hits[0].evidence.document
+        or hit.relevance is None
+        or hit.relevance >= min_relevance_elsewhere
+    ]
+    if case.context is not None:  # An answer's sentence often gathers facts from several places.
+        hits = [hit for hit, _ in by_novelty(case.claim, hits)]
+    queue: list[tuple[float, Evidence, Evidence | None]] = []
+    for rank, hit in enumerate(hits):
+        queue.append((rank, hit.evidence, None))
+        is_main = case.context is not None or hit.evidence.document == hits[0].evidence.document
+        before, after = judge.neighbours(case, hit.evidence, _REACH) if is_main else ([], [])
+        for step, side in ((_BEFORE, before[::-1]), (_AFTER, after)):
+            for distance, (inner, item) in enumerate(zip([hit.evidence, *side], side, strict=False), 1):
+                if item.title != hit.evidence.title:  # Another section is about another thing.
+                    break
+                queue.append((rank + step * distance, item, inner))
+    taken: dict[Evidence, None] = {}
+    for _, item, inner in sorted(queue, key=lambda entry: entry[0]):
+        cost = len((item.text if any(item.title == other.title for other in taken) else item.passage).split())
+        if item not in taken and (inner is None or inner in taken) and (cost <= words or not taken):
+            taken[item] = None
+            words -= cost
+    documents = list(dict.fromkeys(item.document for item in taken))
+    return tuple(sorted(taken, key=lambda item: (documents.index(item.document), len(item.id), item.id)))
+
+
+def with_stops(passage: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+    """Table rows and list items would run into one another."""
+    return tuple(
+        item
+        if len(passage) == 1 or re.search(r"[.!?:;,]\W*$", item.text)
+        else replace(item, text=f"{item.text}.")
+        for item in passage
+    )

@@ -1,0 +1,81 @@
+from collections.abc import Sequence
+
+from pydantic import PositiveInt
+
+from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Case, Decider, Decision, Hit, Judge, Query, Reading
+from factkit_plugins.deciders.disputes import Disputes, Witness, mixture, relevance
+from factkit_plugins.deciders.options import Probability, require_verdicts
+
+
+@Decider.register("rules")
+class RulesDecider(Decider):
+    """The model reads the best sentences one by one, and the most relevant that takes a side decides.
+
+    It suits any NLI checkpoint, with no fitting. Its probabilities are the checkpoint's, and not calibrated.
+
+    Args:
+        sentences: How many of the best sentences may decide.
+        min_relevance: A sentence below this is never read, since a model takes "unrelated" for "contradicts".
+        min_relevance_to_refute: A contradiction by a sentence below this counts as no stance.
+        min_confidence_together: If no sentence takes a side, all together must support the claim this surely.
+        min_relevance_to_dispute: Both sides of a dispute must be this relevant.
+        min_confidence_to_dispute: Both sides of a dispute must be this sure.
+        first_share: In a dispute, the more relevant side's share in the probabilities.
+    """
+
+    def __init__(
+        self,
+        sentences: PositiveInt = 3,
+        min_relevance: Probability = 0.05,
+        min_relevance_to_refute: Probability = 0.3,
+        min_confidence_together: Probability = 0.8,
+        min_relevance_to_dispute: Probability = 0.5,
+        min_confidence_to_dispute: Probability = 0.9,
+        first_share: Probability = 0.6,
+    ) -> None:
+        self.sentences = sentences
+        self.min_relevance = min_relevance
+        self.min_relevance_to_refute = min_relevance_to_refute
+        self.min_confidence_together = min_confidence_together
+        self.disputes = Disputes(min_relevance_to_dispute, min_confidence_to_dispute)
+        self.first_share = first_share
+
+    def decide(self, cases: Sequence[Case], judge: Judge) -> list[Decision]:
+        require_verdicts("rules", judge)
+        chosen = [(case.claim, self._worth_reading(case.hits)) for case in judge.ranked(cases)]
+        readings = iter(judge.read([Query(claim, (hit.evidence,)) for claim, hits in chosen for hit in hits]))
+        return [
+            self._decide(claim, [self._witness(hit, next(readings)) for hit in hits], judge)
+            for claim, hits in chosen
+        ]
+
+    def _worth_reading(self, hits: Sequence[Hit]) -> list[Hit]:
+        best = [hit for hit in hits[: self.sentences] if relevance(hit) >= self.min_relevance]
+        return best + self.disputes.rivals(best, hits[self.sentences :])
+
+    def _witness(self, hit: Hit, reading: Reading) -> Witness:
+        is_idle = reading.label == REFUTES and relevance(hit) < self.min_relevance_to_refute
+        return Witness(hit, reading, NOT_ENOUGH_INFO if is_idle else reading.label)
+
+    def _decide(self, claim: str, witnesses: list[Witness], judge: Judge) -> Decision:
+        if cited := self.disputes.find(claim, witnesses, judge):
+            return Decision(
+                mixture(cited, self.first_share), [item.citation for item in cited], conflict=True
+            )
+        probabilities, cited = self._weigh(claim, witnesses[: self.sentences], judge)
+        return Decision(probabilities, [item.citation for item in cited])
+
+    def _weigh(
+        self, claim: str, witnesses: list[Witness], judge: Judge
+    ) -> tuple[dict[str, float], list[Witness]]:
+        """The most relevant sentence that takes a side decides. Joining it to others would only blur it."""
+        if decisive := next((item for item in witnesses if item.stance != NOT_ENOUGH_INFO), None):
+            return decisive.reading.probabilities, [
+                item for item in witnesses if item.stance == decisive.stance
+            ]
+        if len(witnesses) > 1:  # A claim of several parts needs several sentences.
+            [together] = judge.read([Query(claim, tuple(item.hit.evidence for item in witnesses))])
+            if together.probabilities[SUPPORTS] >= self.min_confidence_together:
+                return together.probabilities, witnesses
+        neutral = (item.reading.probabilities for item in witnesses if item.reading.label == NOT_ENOUGH_INFO)
+        return next(neutral, {SUPPORTS: 0.0, REFUTES: 0.0, NOT_ENOUGH_INFO: 1.0}), witnesses
