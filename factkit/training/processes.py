@@ -1,12 +1,13 @@
 """One process or several, through Accelerate."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
 from accelerate import Accelerator
-from accelerate.state import AcceleratorState
+from accelerate.state import AcceleratorState, is_initialized
 from accelerate.utils import (
     DistributedDataParallelKwargs,
     InitProcessGroupKwargs,
@@ -29,18 +30,41 @@ def make_accelerator(config: TrainerConfig, logs: Path) -> Accelerator:
     if config.precision == "fp16" and device.type == "cpu":
         raise FactkitError("trainer.precision: fp16 needs a GPU; use bf16 or fp32")
     _require_trackers(config.trackers)
-    AcceleratorState._reset_state(reset_partial_state=True)  # Or the process's first run would fix these.
-    return Accelerator(
-        cpu=device.type == "cpu",
-        mixed_precision="no" if config.precision == "fp32" else config.precision,
-        log_with=list(config.trackers) or None,
-        project_dir=logs,
-        kwargs_handlers=[
-            InitProcessGroupKwargs(timeout=_PATIENCE),
-            # The evidence head is idle in a batch without gold.
-            DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False),
-        ],
+    precision = "no" if config.precision == "fp32" else config.precision
+    was_reset = _forget_earlier_run()
+    needs_new_process = FactkitError(
+        "this version of Accelerate keeps the device and precision of a process's first run; "
+        "train this one in a new process"
     )
+    try:
+        accelerator = Accelerator(
+            cpu=device.type == "cpu",
+            mixed_precision=precision,
+            log_with=list(config.trackers) or None,
+            project_dir=logs,
+            kwargs_handlers=[
+                InitProcessGroupKwargs(timeout=_PATIENCE),
+                # The evidence head is idle in a batch without gold.
+                DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False),
+            ],
+        )
+    except ValueError as error:
+        if was_reset:
+            raise
+        raise needs_new_process from error
+    if not was_reset and (accelerator.device.type, accelerator.mixed_precision) != (device.type, precision):
+        raise needs_new_process
+    return accelerator
+
+
+def _forget_earlier_run() -> bool:
+    """Accelerate's settings last as long as the process, and only a private call clears them.
+
+    Says whether they are clear. If not, runs with the first one's device and precision still work.
+    """
+    with suppress(AttributeError, TypeError):
+        AcceleratorState._reset_state(reset_partial_state=True)
+    return not is_initialized()
 
 
 def _require_trackers(names: Sequence[str]) -> None:

@@ -8,12 +8,15 @@ import sys
 
 import pytest
 import torch
+from accelerate.state import AcceleratorState
 from pytest import approx
 from safetensors.torch import load_file
 from support import make_checkpoint
 
 import factkit
 from factkit import FactkitError
+from factkit.config.schema import TrainerConfig
+from factkit.training.processes import make_accelerator
 
 # Each process notes the steps that it takes.
 SPY = """
@@ -118,3 +121,14 @@ def test_metrics_reach_tensorboard(tiny_config, tmp_path):
     assert events.Scalars("dev/accuracy")[0].value == approx(run.metrics["dev"]["accuracy"])
     with pytest.raises(FactkitError, match="did you mean 'tensorboard'"):
         factkit.train(tiny_config, tmp_path / "other", overrides={"trainer.trackers": ["tensorbord"]})
+
+
+def test_each_run_in_a_process_has_its_own_precision_or_says_that_it_cannot(monkeypatch, tmp_path):
+    def precision(name):
+        return make_accelerator(TrainerConfig(device="cpu", precision=name), tmp_path).mixed_precision
+
+    assert [precision("bf16"), precision("fp32")] == ["bf16", "no"]
+    monkeypatch.delattr(AcceleratorState, "_reset_state")
+    assert precision("fp32") == "no"
+    with pytest.raises(FactkitError, match="new process"):
+        precision("bf16")

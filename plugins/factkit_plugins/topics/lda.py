@@ -1,8 +1,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
-from itertools import count
 from pathlib import Path
 from random import Random
 from typing import Annotated
@@ -15,7 +13,6 @@ from scipy.special import digamma
 from factkit import FactkitError, TopicEncoder
 from factkit.data import nfc
 from factkit.files import read_json, write_json
-from factkit.progress import track
 
 _MAX_ITERATIONS = 100
 
@@ -26,15 +23,15 @@ def _words(text: str) -> list[str]:
 
 @TopicEncoder.register("lda")
 class Lda(TopicEncoder):
-    """Latent Dirichlet allocation, fitted by gensim on the training sentences without their stop words.
+    """Latent Dirichlet allocation, fitted by gensim on the training text without its stop words.
 
     Args:
         num_topics: K.
         passes: Passes over the training text.
-        min_count: Drop words that are in fewer sentences than this.
-        max_share: Drop words that are in more than this share of the sentences.
+        min_count: Drop words that are in fewer documents than this.
+        max_share: Drop words that are in more than this share of the documents.
         max_words: Keep at most this many words, the most frequent.
-        max_texts: Fit on a sample of this many sentences, if there are more. Null takes all.
+        max_texts: Fit on a sample of this many documents, if there are more. Null takes all.
     """
 
     def __init__(
@@ -55,10 +52,9 @@ class Lda(TopicEncoder):
 
     def fit(self, texts: Sequence[str], seed: int) -> None:
         from gensim.corpora import Dictionary
-        from gensim.models import LdaModel
         from gensim.parsing.preprocessing import STOPWORDS
 
-        from factkit_plugins.topics.variational import Bag, infer
+        from factkit_plugins.topics.fitting import fit_lda
 
         if self.max_texts and len(texts) > self.max_texts:
             texts = Random(seed).sample(texts, self.max_texts)
@@ -70,18 +66,7 @@ class Lda(TopicEncoder):
                 "lda: no word is left of the training text; lower min_count or raise max_share"
             )
         bags = [bag for document in documents if (bag := dictionary.doc2bow(document))]
-        model = LdaModel(None, self.num_topics, dictionary, random_state=seed, eval_every=None)
-        updates = track(count(), "Fitting topics", self.passes * -(-len(bags) // model.chunksize))
-
-        def e_step(chunk: list[Bag], collect_sstats: bool) -> tuple[np.ndarray, np.ndarray]:
-            """gensim's own, from the same random start, but for the whole chunk at once."""
-            next(updates)
-            start = model.random_state.gamma(100, 1 / 100, (len(chunk), self.num_topics))
-            return infer(chunk, model.expElogbeta, model.alpha, start, model.iterations)
-
-        model.inference = e_step
-        with closing(updates):
-            model.update(bags, passes=self.passes)
+        model = fit_lda(bags, dictionary, self.num_topics, self.passes, seed)
         self._set([dictionary[i] for i in range(len(dictionary))], model.alpha, model.state.get_lambda())
 
     def _set(self, vocabulary: list[str], alpha: np.ndarray, word_counts: np.ndarray) -> None:

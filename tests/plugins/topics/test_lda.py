@@ -6,7 +6,9 @@ from gensim.corpora import Dictionary
 from gensim.models import LdaModel
 
 from factkit import FactkitError
+from factkit_plugins.topics import fitting
 from factkit_plugins.topics.lda import Lda
+from factkit_plugins.topics.variational import infer
 
 TEXTS = ["the cat chased a mouse and a dog", "rocket orbit of the moon", "weather today"] * 20
 
@@ -48,3 +50,24 @@ def test_the_batched_fit_equals_gensims_own():
     bags = [dictionary.doc2bow(words) for words in documents]
     theirs = LdaModel(bags, 3, dictionary, passes=5, random_state=5, eval_every=None)
     np.testing.assert_allclose(ours.topic_words(), theirs.get_topics(), atol=1e-3)
+
+
+def test_the_fit_takes_the_batched_path(monkeypatch, caplog):
+    sizes = []
+    monkeypatch.setattr(fitting, "infer", lambda bags, *rest: sizes.append(len(bags)) or infer(bags, *rest))
+    Lda(num_topics=3, passes=2).fit(TEXTS, seed=1)
+    assert sizes.count(len(TEXTS)) == 2 and "slower" not in caplog.text
+
+
+@pytest.mark.parametrize("fault", ["another result", "another signature"])
+def test_a_gensim_that_the_batched_fit_does_not_suit_fits_alone(lda, monkeypatch, caplog, fault):
+    def misfit(self, chunk, collect_sstats):
+        return np.ones((len(chunk), self.num_topics)), np.ones_like(self.expElogbeta)
+
+    monkeypatch.setattr(
+        fitting.BatchedLda, "inference", misfit if fault == "another result" else lambda: None
+    )
+    plain = Lda(num_topics=3, passes=10)
+    plain.fit(TEXTS, seed=1)
+    assert "slower" in caplog.text
+    np.testing.assert_allclose(plain.topic_words(), lda.topic_words(), atol=1e-3)
