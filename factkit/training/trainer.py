@@ -53,7 +53,7 @@ class Trainer:
     def __init__(
         self, model: Model, items: Sequence[Item], config: TrainerConfig, seed: int, accelerator: Accelerator
     ) -> None:
-        self.model = model.to(accelerator.device)
+        self.model = model.to(accelerator.device).train()
         self.items = items
         self.config = config
         self.seed = seed
@@ -143,7 +143,8 @@ class Trainer:
     def step(self, items: list[Item]) -> None:
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         set_seed((Random(f"{self.seed} step {self.progress.step}").getrandbits(32) + rank) % 2**32)
-        self.model.train()
+        if not self.model.training:  # Walking a large backbone costs more than a step over its cached output.
+            self.model.train()
         own = list(batched(items[rank::processes], self.config.batch_size))
         batches = own or [items[:1]]  # A process with nothing to do must still join the exchange.
         total = torch.zeros((), device=self.accelerator.device)

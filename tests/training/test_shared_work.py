@@ -5,6 +5,7 @@ from pytest import approx
 from support import toy_records, write_jsonl
 
 import factkit
+from factkit_plugins.encoders.frozen_embeddings import FrozenEmbeddings
 from factkit_plugins.encoders.lower_layers import FrozenLayerCache
 from factkit_plugins.encoders.pair_tokenizer import PairTokenizer
 from factkit_plugins.topics.lda import Lda
@@ -18,7 +19,7 @@ def train(tiny_config, tmp_path, monkeypatch):
     """Gives the run, and which costly steps it took."""
     monkeypatch.setenv("FACTKIT_CACHE", str(tmp_path / "cache"))
     done = set()
-    for name, owner in COSTLY.items():
+    for name, owner in (COSTLY | {"_mean_tokens": FrozenEmbeddings}).items():
         original = getattr(owner, name)
         monkeypatch.setattr(
             owner, name, lambda *args, name=name, call=original: done.add(name) or call(*args)
@@ -60,3 +61,13 @@ def test_prediction_leaves_nothing_in_the_cache(train, tmp_path):
     before = {file: file.read_bytes() for file in (tmp_path / "cache").rglob("*.sqlite")}
     run.predict({"claim": "A private claim.", "evidence": "A private fact."})
     assert before and before == {file: file.read_bytes() for file in (tmp_path / "cache").rglob("*.sqlite")}
+
+
+def test_frozen_embeddings_are_computed_once_and_change_nothing(train, tiny_backbone):
+    encoder = {"type": "frozen-embeddings", "backbone": tiny_backbone, "hops": 1}
+    settings = {"model.encoder": encoder, "model.topics": None}
+    assert train(settings)[1] == {"_mean_tokens"}
+    cached, done = train(settings)
+    assert done == set()
+    plain, _ = train(settings | {"trainer.cache_prepared": False})
+    assert probabilities(cached) == approx(probabilities(plain), abs=1e-4)

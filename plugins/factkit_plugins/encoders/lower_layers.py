@@ -1,7 +1,7 @@
 """Running a checkpoint part of the way up, so that the layers above can be called one by one."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,8 @@ from torch.nn.utils.rnn import pad_sequence
 from factkit.files.cache import Store, code_digest, digest
 from factkit_plugins.encoders.checkpoint import Checkpoint
 from factkit_plugins.encoders.pair_tokenizer import Pair
+
+ReadPairs = Callable[[list[Pair]], tuple[Tensor, Tensor]]
 
 
 @dataclass
@@ -53,27 +55,66 @@ class FrozenLayerCache:
         self.checkpoint = checkpoint
         self.depth = depth
         upper = set(checkpoint.layers[depth:].parameters())
-        weights = hashlib.sha256()
-        for name, parameter in checkpoint.model.base_model.named_parameters():
-            if parameter not in upper and not name.startswith("pooler"):
-                weights.update(parameter.detach().cpu().numpy().data)
-        self.store = Store(
-            "frozen-layers",
-            digest(weights.hexdigest(), checkpoint.model.config.to_dict(), depth, code_digest(type(self))),
+        lower = (
+            parameter
+            for name, parameter in checkpoint.model.base_model.named_parameters()
+            if parameter not in upper and not name.startswith("pooler")
         )
+        self.key = digest(
+            weights_digest(lower), checkpoint.model.config.to_dict(), depth, code_digest(type(self))
+        )
+        self.store = Store("frozen-layers", self.key)
 
     @torch.no_grad()
     def run(self, pairs: Sequence[Pair]) -> LayerCall:
-        keys = [hashlib.sha256(pair.tokens.tobytes()).hexdigest() for pair in pairs]
-        stored = self.store.fill(keys, pairs, self._compute)
         call = run_up_to(self.checkpoint, pairs, 0)
-        states = [
-            torch.tensor(np.frombuffer(item, np.float32)).view(-1, call.hidden.shape[-1]) for item in stored
-        ]
-        call.hidden = pad_sequence(states, batch_first=True).to(call.hidden.device)
+        call.hidden = _filled(self.store, self.checkpoint, pairs, self._compute)
         return call
 
     def _compute(self, pairs: list[Pair]) -> list[bytes]:
-        with torch.autocast(self.checkpoint.model.device.type, enabled=False):
-            hidden = run_up_to(self.checkpoint, pairs, self.depth).hidden.cpu().numpy()
+        hidden = run_up_to(self.checkpoint, pairs, self.depth).hidden.cpu().numpy()
         return [states[: len(pair)].tobytes() for states, pair in zip(hidden, pairs, strict=True)]
+
+
+class FrozenOutputCache:
+    """What a wholly frozen backbone makes of each pair, on disk, so that training never runs it twice.
+
+    `read` gives a vector for each pair [pairs, D], and its last hidden states [pairs, T or 1, D].
+    """
+
+    def __init__(self, below: FrozenLayerCache, read: ReadPairs, has_all_tokens: bool) -> None:
+        self.checkpoint = below.checkpoint
+        self.read = read
+        upper = self.checkpoint.layers[below.depth :].parameters()
+        self.store = Store("frozen-layers", digest(below.key, weights_digest(upper), has_all_tokens))
+
+    @torch.no_grad()
+    def run(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        joined = _filled(self.store, self.checkpoint, pairs, self._compute)
+        return joined[:, 0], joined[:, 1:]
+
+    def _compute(self, pairs: list[Pair]) -> list[bytes]:
+        vectors, states = self.read(pairs)
+        joined = torch.cat([vectors[:, None], states], 1).cpu().numpy()
+        return [rows[: 1 + len(pair)].tobytes() for rows, pair in zip(joined, pairs, strict=True)]
+
+
+def weights_digest(parameters: Iterable[Tensor]) -> str:
+    weights = hashlib.sha256()
+    for parameter in parameters:
+        weights.update(parameter.detach().cpu().numpy().data)
+    return weights.hexdigest()
+
+
+def _filled(
+    store: Store, checkpoint: Checkpoint, pairs: Sequence[Pair], compute: Callable[[list[Pair]], list[bytes]]
+) -> Tensor:
+    """Each pair's stored vectors, padded to [pairs, most vectors, D]."""
+    model = checkpoint.model
+    with torch.autocast(model.device.type, enabled=False):
+        stored = store.fill(
+            [hashlib.sha256(pair.tokens.tobytes()).hexdigest() for pair in pairs], pairs, compute
+        )
+    width = model.config.hidden_size
+    vectors = [torch.from_numpy(np.frombuffer(item, np.float32).reshape(-1, width).copy()) for item in stored]
+    return pad_sequence(vectors, batch_first=True).to(model.device)

@@ -1,6 +1,6 @@
 """TARSA's semantic encoder: a transformer with eXtra hop attention (Zhao et al. 2020)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import torch
@@ -11,7 +11,7 @@ from torch.nn.functional import pad
 from factkit import Encoder, Encoding, FactkitError, Row, Task, Tokens
 from factkit.modeling.masking import by_row, masked_mean, masked_softmax
 from factkit_plugins.encoders.checkpoint import Checkpoint, in_order
-from factkit_plugins.encoders.lower_layers import FrozenLayerCache, LayerCall, run_up_to
+from factkit_plugins.encoders.lower_layers import FrozenLayerCache, FrozenOutputCache, LayerCall, run_up_to
 from factkit_plugins.encoders.nli_head import label_mapping, last_linear, pool
 from factkit_plugins.encoders.pair_encoder import PairEncoder
 from factkit_plugins.encoders.pair_tokenizer import Pair
@@ -62,6 +62,7 @@ class TransformerXH(PairEncoder):
         self.max_length = max_length
         self.keep_head = keep_head
         self.cache: FrozenLayerCache | None = None
+        self.output_cache: FrozenOutputCache | None = None
         self.gives_tokens = False
 
     def fit(self, rows: Sequence[Row]) -> None:
@@ -97,32 +98,36 @@ class TransformerXH(PairEncoder):
 
     def forward(self, prepared: Sequence[list[Pair]]) -> Encoding:
         pairs, counts = [pair for row in prepared for pair in row], [len(row) for row in prepared]
+        claims, states = self.output_cache.run(pairs) if self.output_cache else self._read(pairs, counts)
+        nodes, mask = by_row(states[:, 0], counts)
+        if self.hop_layers:
+            nodes = self.hop_layers[-1](nodes, mask)
+        if self.keep_head:
+            nodes = by_row(pool(self.checkpoint.model, nodes[mask]), counts)[0]
+        tokens = self._tokens(pairs, states, counts) if self.gives_tokens else None
+        return Encoding(nodes, mask, masked_mean(*by_row(claims, counts)), tokens=tokens)
+
+    def _read(self, pairs: list[Pair], counts: list[int] | None = None) -> tuple[Tensor, Tensor]:
+        """Each pair's claim vector [pairs, D] and last states [pairs, T or 1, D], before the last hop."""
         # Only first tokens cross between nodes, so pairs are batched by length, not by claim.
         batches = list(self.checkpoint.batches(pairs))
         calls = [self._lower_layers([pairs[i] for i in batch]) for batch in batches]
-        in_claim = [self.checkpoint.pad([pairs[i].tokens[2] for i in batch]).bool() for batch in batches]
-
-        def gathered(parts: Iterable[Tensor]) -> tuple[Tensor, Tensor]:
-            return by_row(in_order(list(parts), batches), counts)
-
         layers = self.checkpoint.layers
         for depth in range(self.cache.depth if self.cache else self.first_stepped, len(layers)):
-            if (hop := self._hop_after(depth - 1)) is not None:
-                hubs, mask = gathered(call.hidden[:, 0] for call in calls)
+            if counts and (hop := self._hop_after(depth - 1)) is not None:
+                hubs, mask = by_row(in_order([call.hidden[:, 0] for call in calls], batches), counts)
                 hubs = hop(hubs, mask)[mask]
                 for call, batch in zip(calls, batches, strict=True):
                     call.hidden = torch.cat([hubs[batch, None], call.hidden[:, 1:]], 1)
             below = [call.hidden for call in calls]
             for call in calls:
                 call.advance(layers[depth])  # Eq. 1
-        nodes, mask = gathered(call.hidden[:, 0] for call in calls)
-        if self.hop_layers:
-            nodes = self.hop_layers[-1](nodes, mask)
-        if self.keep_head:
-            nodes = by_row(pool(self.checkpoint.model, nodes[mask]), counts)[0]
+        in_claim = [self.checkpoint.pad([pairs[i].tokens[2] for i in batch]).bool() for batch in batches]
         # From below the last layer, which finishes only the first token.
-        claim = masked_mean(*gathered(map(masked_mean, below, in_claim)))
-        return Encoding(nodes, mask, claim, tokens=self._tokens(prepared, calls, batches))
+        claims = list(map(masked_mean, below, in_claim))
+        kept = max(map(len, pairs)) if self.gives_tokens else 1
+        states = [pad(call.hidden, (0, 0, 0, kept - call.hidden.shape[1])) for call in calls]
+        return in_order(claims, batches), in_order(states, batches)
 
     def _hop_after(self, depth: int) -> nn.Module | None:
         position = depth - len(self.checkpoint.layers) + len(self.hop_layers)
@@ -131,18 +136,9 @@ class TransformerXH(PairEncoder):
     def _lower_layers(self, pairs: list[Pair]) -> LayerCall:
         return self.cache.run(pairs) if self.cache else run_up_to(self.checkpoint, pairs, self.first_stepped)
 
-    def _tokens(
-        self, prepared: Sequence[list[Pair]], calls: list[LayerCall], batches: list[list[int]]
-    ) -> Tokens | None:
-        if not self.gives_tokens:
-            return None
-        longest = max(call.hidden.shape[1] for call in calls)
-        states = in_order(
-            [pad(call.hidden, (0, 0, 0, longest - call.hidden.shape[1])) for call in calls], batches
-        )
-        kinds = self.checkpoint.pad([1 + pair.tokens[2] for row in prepared for pair in row])
-        states, kinds = (by_row(values, [len(row) for row in prepared])[0] for values in (states, kinds))
-        return Tokens(states, mask=kinds > 0, in_claim=kinds == 2)
+    def _tokens(self, pairs: list[Pair], states: Tensor, counts: list[int]) -> Tokens:
+        kinds = by_row(self.checkpoint.pad([1 + pair.tokens[2] for pair in pairs]), counts)[0]
+        return Tokens(by_row(states, counts)[0], mask=kinds > 0, in_claim=kinds == 2)
 
     def pretrained_parameters(self) -> Iterator[nn.Parameter]:
         yield from self.checkpoint.parameters()
@@ -158,6 +154,11 @@ class TransformerXH(PairEncoder):
         before_hops = min(self.first_stepped + 1, len(self.checkpoint.layers) - 1)
         depth = min(self.checkpoint.freeze_below(trained_layers), before_hops)
         self.cache = FrozenLayerCache(self.checkpoint, depth) if cache and depth else None
+        self.output_cache = None
+        if (
+            self.cache and not trained_layers and self.hops <= 1
+        ):  # Then nothing that learns is between layers.
+            self.output_cache = FrozenOutputCache(self.cache, self._read, self.gives_tokens)
 
     def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:
         if not self.keep_head or (mapping := label_mapping(self.checkpoint.model.config, task)) is None:

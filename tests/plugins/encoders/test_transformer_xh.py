@@ -137,3 +137,32 @@ def test_the_layer_under_the_first_hop_is_cached_too(tiny_backbone):
     cached.freeze(1, cache=True)
     assert cached.cache.depth == 1
     torch.testing.assert_close(encode(cached).nodes, encode(plain).nodes, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("reads_tokens", [False, True])
+def test_a_wholly_frozen_backbone_runs_once_and_its_hop_still_learns(backbone, reads_tokens):
+    plain, cached = (fitted(backbone, hops=1, keep_head=True) for _ in range(2))
+    torch.nn.init.normal_(plain.hop_layers[0].merge.weight, std=0.2)
+    cached.load_state_dict(plain.state_dict())
+    for encoder in (plain, cached) if reads_tokens else ():
+        encoder.give_tokens()
+    cached.freeze(0, cache=True)
+    encode(cached, ROWS[::-1])
+    cached.checkpoint.layers[-1].register_forward_hook(lambda *_: pytest.fail("the backbone ran again"))
+    found, expected = encode(cached), encode(plain)
+    torch.testing.assert_close(
+        (found.nodes, found.claim), (expected.nodes, expected.claim), atol=1e-4, rtol=0
+    )
+    if reads_tokens:
+        real = expected.tokens.mask
+        torch.testing.assert_close(found.tokens.states[real], expected.tokens.states[real], atol=1e-4, rtol=0)
+    found.nodes.sum().backward()
+    assert cached.hop_layers[0].value.weight.grad.any()
+
+
+def test_the_cached_output_follows_the_top_layers_weights(tiny_backbone):
+    first, second = fitted(tiny_backbone, hops=0), fitted(tiny_backbone, hops=0)
+    torch.nn.init.normal_(second.checkpoint.layers[-1].output.dense.weight)
+    for encoder in (first, second):
+        encoder.freeze(0, cache=True)
+    assert not torch.allclose(encode(first).nodes, encode(second).nodes, atol=1e-3)
