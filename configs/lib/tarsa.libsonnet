@@ -5,7 +5,10 @@
     model: {
       encoder: { type: 'transformer-xh', backbone: 'google-bert/bert-base-uncased', hops: 3, max_length: 130 },
       topics: { type: 'lda', num_topics: 25 },
-      aggregator: 'capsule',
+      topic_documents: 'claims',
+      coherence: { form: 'joint' },
+      aggregator: { type: 'capsule', activation: 'attention' },
+      attention_weight: 0.1,
     },
     trainer: { epochs: 2, batch_size: 1, accumulation: 8, pretrained_lr: 2e-5, lr: 1e-3 },
   },

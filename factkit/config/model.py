@@ -17,6 +17,7 @@ class CoherenceConfig:
     tc_ce: bool = True
     heads: PositiveInt = 5
     hidden: PositiveInt = 100
+    form: Literal["separate", "joint"] = "separate"
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,11 @@ class ModelConfig:
     verdict_weight: NonNegativeFloat = 1.0
     evidence_weight: NonNegativeFloat = 0.3
     evidence_loss: Literal["cross-entropy", "hinge"] = "cross-entropy"
+    attention_weight: NonNegativeFloat = 0.0
+    topic_documents: Literal["sentences", "pages", "claims"] = "sentences"
+    head_start: bool = True
+    evidence_sets: bool = False
+
+    def __post_init__(self) -> None:
+        if self.evidence_sets and self.join_evidence:
+            raise ValueError("choose one of evidence_sets and join_evidence")

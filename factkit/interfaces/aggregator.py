@@ -1,5 +1,5 @@
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from torch import Tensor, nn
@@ -13,6 +13,22 @@ class Aggregation:
     scores: Tensor  # [R, outputs]
     stances: Tensor | None = None  # [R, N, outputs]; the largest is the class that the node speaks for
     weights: Tensor | None = None  # [R, N], each node's share in the result
+
+
+@dataclass(frozen=True)
+class RoutedAggregation(Aggregation):
+    """From an aggregator that sends each node to the classes in shares, which explanations show."""
+
+    couplings: Tensor = field(kw_only=True)  # [R, N, outputs]; what is short of 1 goes to no class
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceCapsules(Encoding):
+    """What an aggregator gets if the model has topics. `nodes` are the poses, already weighted."""
+
+    poses: Tensor  # [R, N, D], each node's topics and semantics joined
+    activations: Tensor  # [R, N], each node's share of alpha times beta
+    semantic_weights: Tensor  # [R, N], beta; alpha is `topical_weights`
 
 
 class Aggregator(Component, nn.Module, ABC):

@@ -14,7 +14,7 @@ class TopicEncoder(Component, ABC):
 
     @abstractmethod
     def fit(self, texts: Sequence[str], seed: int) -> None:
-        """Learn from the training text, one sentence an item."""
+        """Learn from the training text, one document an item: a sentence, or several joined."""
 
     @abstractmethod
     def transform(self, texts: Sequence[str]) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
 from factkit.config.model import ModelConfig
@@ -16,6 +17,7 @@ from factkit.errors import FactkitError
 from factkit.interfaces.aggregator import Aggregation
 from factkit.interfaces.encoder import Encoding
 from factkit.modeling.coherence import Coherence
+from factkit.modeling.evidence_sets import with_linked
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +37,16 @@ class Output:
     evidence_logits: Tensor  # [R, N]
     encoding: Encoding
     aggregation: Aggregation
-    topical_weights: Tensor | None = None  # [R, N]
+    topical_weights: Tensor | None = None  # [R, N], alpha, unless it is switched off
+    semantic_weights: Tensor | None = None  # [R, N], beta, likewise
 
 
 def rows_of(
-    query: Query, task: Task, join_evidence: bool = False, max_evidence: int | None = None
+    query: Query,
+    task: Task,
+    join_evidence: bool = False,
+    max_evidence: int | None = None,
+    evidence_sets: bool = False,
 ) -> list[Row]:
     expected = len(task.labels) if task.multiple_choice else 0
     if len(query.choices) != expected:
@@ -51,7 +58,13 @@ def rows_of(
         runs = groupby(evidence, lambda item: item.title)
         passages = (Evidence(" ".join(item.text for item in run), title).passage for title, run in runs)
         evidence = (Evidence(" ".join(passages)),)
+    elif evidence_sets:
+        evidence = tuple(with_linked(item, evidence) for item in evidence)
     return [Row(query.claim, evidence, choice) for choice in query.choices or [None]]
+
+
+def configured_rows(query: Query, task: Task, config: ModelConfig) -> list[Row]:
+    return rows_of(query, task, config.join_evidence, config.max_evidence, config.evidence_sets)
 
 
 class Model(nn.Module):
@@ -79,16 +92,20 @@ class Model(nn.Module):
         self.register_buffer("knows_relevance", torch.tensor(False))
 
     def start_from_pretrained_head(self) -> bool:
-        """The coherence layer rescales the nodes, so a pretrained classifier fits only without topics."""
-        head = self.encoder.pretrained_head(self.task)
-        return head is not None and self.coherence is None and self.aggregator.start_from(*head)
+        """Says whether the aggregator took the encoder's classifier as its starting point."""
+        head = self.encoder.pretrained_head(self.task) if self.config.head_start else None
+        if head is None:
+            return False
+        weight, bias = head
+        if self.coherence is not None:
+            if not self.coherence.is_joint:  # The other form rescales the nodes that the classifier reads.
+                return False
+            weight = pad(weight, (self.coherence.width - self.encoder.width, 0))
+        return self.aggregator.start_from(weight, bias)
 
     def prepare(self, queries: Sequence[Query], infer_topics: InferTopics | None = None) -> list[Prepared]:
         """Tokenise and infer topics. `infer_topics` stands in for the topic encoder, as a cache does."""
-        grouped = [
-            rows_of(query, self.task, self.config.join_evidence, self.config.max_evidence)
-            for query in queries
-        ]
+        grouped = [configured_rows(query, self.task, self.config) for query in queries]
         rows = [row for group in grouped for row in group]
         topics: list[np.ndarray | None] = [None] * len(rows)
         if self.topics is not None:
@@ -102,19 +119,21 @@ class Model(nn.Module):
     def forward(self, batch: Sequence[Prepared]) -> Output:
         rows = [row for example in batch for row in example]
         encoding = self.encoder([row.encoder_input for row in rows])
-        capsules = encoding
+        capsules = None
         if self.coherence is not None:
             t = pad_sequence([torch.as_tensor(row.topics) for row in rows], batch_first=True).to(
                 encoding.mask.device
             )
             capsules = self.coherence(encoding, t[:, 0], t[:, 1:])
-        aggregation = self.aggregator(capsules)
+        aggregation = self.aggregator(capsules or encoding)
+        switches = self.config.coherence
         return Output(
             scores=aggregation.scores.reshape(len(batch), -1).float(),
             evidence_logits=self.evidence_head(encoding.nodes).squeeze(-1).float(),
             encoding=encoding,
             aggregation=aggregation,
-            topical_weights=capsules.topical_weights,
+            topical_weights=capsules.topical_weights if capsules and switches.tc_ce else None,
+            semantic_weights=capsules.semantic_weights if capsules and switches.sti else None,
         )
 
     def probabilities(self, output: Output) -> Tensor:

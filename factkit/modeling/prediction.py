@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import torch
 
 from factkit.data import NOT_ENOUGH_INFO, Citation, Evidence, Example, Prediction, Query, cite
+from factkit.modeling.explanation import WORDS_SHOWN, explanations, top_words
 from factkit.modeling.model import Model, Output, Prepared
 
 T = TypeVar("T")
@@ -33,7 +34,24 @@ def windows(items: Iterable[T], example_of: Callable[[T], Example]) -> Iterator[
 def predict_prepared(
     model: Model, examples: Sequence[Example], prepared: Sequence[Prepared], explain: bool = False
 ) -> list[Prediction]:
-    """One batch. Of each example it reads the id, claim and evidence. `explain` adds topical weights."""
+    """One batch. Of each example it reads the id, claim and evidence. `explain` adds `weights`."""
+    return _predict(model, examples, prepared, explain, topic_words=None)
+
+
+def predict_batch(model: Model, examples: Sequence[Example], explain: bool = False) -> list[Prediction]:
+    """`explain` adds `weights` to each sentence read, and `topics` to it and the claim, if there are any."""
+    prepared = model.prepare([example.query for example in examples])
+    words = top_words(model.topics, WORDS_SHOWN) if explain and model.topics is not None else None
+    return _predict(model, examples, prepared, explain, words)
+
+
+def _predict(
+    model: Model,
+    examples: Sequence[Example],
+    prepared: Sequence[Prepared],
+    explain: bool,
+    topic_words: list[list[str]] | None,
+) -> list[Prediction]:
     with torch.no_grad():
         output = model.eval()(prepared)
         probabilities = model.probabilities(output).tolist()
@@ -41,19 +59,24 @@ def predict_prepared(
     for position, (example, distribution) in enumerate(zip(examples, probabilities, strict=True)):
         best = distribution.index(max(distribution))
         row = position * len(model.task.labels) + best if model.task.multiple_choice else position
-        predictions.append(
-            Prediction(
-                id=example.id,
-                claim=example.claim,
-                label=model.task.labels[best],
-                probabilities=dict(zip(model.task.labels, distribution, strict=True)),
-                evidence=_citations(model, output, row, example.query, explain),
-            )
+        mixtures = prepared[position][best if model.task.multiple_choice else 0].topics
+        of_claim, *of_nodes = (
+            explanations(output, model.task, row, mixtures, topic_words) if explain else [{}]
         )
+        prediction = Prediction(
+            id=example.id,
+            claim=example.claim,
+            label=model.task.labels[best],
+            probabilities=dict(zip(model.task.labels, distribution, strict=True)),
+            evidence=_citations(model, output, row, example.query, of_nodes),
+        )
+        predictions.append(cast(Prediction, {**prediction, **of_claim}))
     return predictions
 
 
-def _citations(model: Model, output: Output, row: int, query: Query, explain: bool) -> list[Citation]:
+def _citations(
+    model: Model, output: Output, row: int, query: Query, explained: list[dict[str, Any]]
+) -> list[Citation]:
     citations = [cite(item) for item in query.evidence]
     if model.config.join_evidence:
         return citations
@@ -64,16 +87,11 @@ def _citations(model: Model, output: Output, row: int, query: Query, explain: bo
             citation["relevance"] = relevance[row, node].item()
         if aggregation.stances is not None and not model.task.multiple_choice:
             citation["stance"] = model.task.labels[int(aggregation.stances[row, node].argmax())]
-        if explain and output.topical_weights is not None:
-            # Only for the predictions that a run stores, so it is no key of the public Citation.
-            cast(dict, citation)["topical_weight"] = output.topical_weights[row, node].item()
+        if explained:
+            cast(dict, citation).update(explained[node])
     if model.knows_relevance:
         citations.sort(key=lambda citation: -(citation["relevance"] or 0.0))
     return citations
-
-
-def predict_batch(model: Model, examples: Sequence[Example]) -> list[Prediction]:
-    return predict_prepared(model, examples, model.prepare([example.query for example in examples]))
 
 
 def add_stances(model: Model, examples: Sequence[Example], predictions: Sequence[Prediction]) -> None:

@@ -25,7 +25,8 @@ class Target:
 def target_of(example: Example, model: Model, class_weights: dict[str, float]) -> Target:
     assert example.label is not None
     gold, read = example.gold_ids, example.query.evidence[: model.config.max_evidence]
-    is_known = gold and model.config.evidence_weight and not model.config.join_evidence
+    is_used = model.config.evidence_weight or model.config.attention_weight
+    is_known = gold and is_used and not model.config.join_evidence
     return Target(
         label=model.task.labels.index(example.label),
         weight=class_weights.get(example.label, 1.0),
@@ -64,6 +65,10 @@ def total_loss(model: Model, output: Output, targets: Sequence[Target]) -> Tenso
         objective = hinge if model.config.evidence_loss == "hinge" else cross_entropy
         logits = output.evidence_logits[:, : padded.shape[1]]
         loss = loss + model.config.evidence_weight * objective(logits, padded).mean()
+        for shares in (output.topical_weights, output.semantic_weights, output.aggregation.weights):
+            if model.config.attention_weight and shares is not None and shares.requires_grad:
+                losses = attention_loss(shares[:, : padded.shape[1]].float(), padded)
+                loss = loss + model.config.attention_weight * losses.mean()
     return loss
 
 
@@ -72,6 +77,12 @@ def cross_entropy(logits: Tensor, gold: Tensor) -> Tensor:
     known = gold != _UNKNOWN
     losses = binary_cross_entropy_with_logits(logits, gold.clamp_min(0), reduction="none")
     return (losses * known).sum(-1) / known.sum(-1).clamp_min(1)
+
+
+def attention_loss(shares: Tensor, gold: Tensor) -> Tensor:
+    """For each row, the cross-entropy of its sentences' shares [R, N] with equal shares for the gold ones."""
+    is_gold = gold == 1
+    return -(shares.clamp_min(1e-12).log() * is_gold).sum(-1) / is_gold.sum(-1).clamp_min(1)
 
 
 def hinge(logits: Tensor, gold: Tensor) -> Tensor:

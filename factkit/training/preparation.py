@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -11,13 +12,13 @@ import torch
 from accelerate.utils import set_seed
 
 from factkit.config.schema import Config
-from factkit.data import Example, texts_of
+from factkit.data import Example, Row, texts_of
 from factkit.errors import FactkitError
 from factkit.files import read_json, replacing, write_json
 from factkit.files.cache import Store, cache_folder, code_digest, digest, sole_writer
 from factkit.files.disk import changed_files, checksums, remove
 from factkit.interfaces.topic_encoder import TopicEncoder
-from factkit.modeling.model import InferTopics, Model, Prepared, rows_of
+from factkit.modeling.model import InferTopics, Model, Prepared, configured_rows
 from factkit.progress import batched, track
 from factkit.training.data import Split
 
@@ -28,25 +29,35 @@ _PREPARED_AT_ONCE = 1024
 def prepare(config: Config, splits: dict[str, Split]) -> tuple[Model, dict[str, list[Prepared]]]:
     """The untrained model, and its input for each example of each split."""
     parts, task, examples = config.model, config.data.reader.task, splits["train"].examples
-    rows = [
-        row
-        for example in examples
-        for row in rows_of(example.query, task, parts.join_evidence, parts.max_evidence)
-    ]
+    rows = [row for example in examples for row in configured_rows(example.query, task, parts)]
     set_seed(config.seed)
     parts.encoder.fit(rows)
     if config.trainer.cache_prepared:
         parts.encoder.cache_prepared()
     infer_topics = None
     if parts.topics is not None:
+        documents = topic_documents(rows, parts.topic_documents)
         with torch.random.fork_rng(devices=[]):  # New layers start the same, whether or not this is cached.
             if config.trainer.cache_prepared:
-                infer_topics = _fit_topics_cached(parts.topics, texts_of(rows), config.seed)
+                infer_topics = _fit_topics_cached(parts.topics, documents, config.seed)
             else:
-                parts.topics.fit(texts_of(rows), config.seed)
+                parts.topics.fit(documents, config.seed)
     model = Model(parts, task)
     _set_starting_point(model, config, examples)
     return model, {name: _inputs(model, split.examples, name, infer_topics) for name, split in splits.items()}
+
+
+def topic_documents(rows: Sequence[Row], unit: str) -> list[str]:
+    """What a topic model learns from: each text alone, each page, or each claim with its evidence."""
+    if unit == "sentences":
+        return texts_of(rows)
+    groups: dict[tuple[str, str], dict[str, None]] = {}
+    for row in rows:
+        groups.setdefault(("claim", row.claim), {})[row.claim] = None
+        for item, premise in zip(row.evidence, row.premises, strict=True):
+            page = ("page", item.document or item.title or premise)
+            groups.setdefault(page if unit == "pages" else ("claim", row.claim), {})[premise] = None
+    return [" ".join(texts) for texts in groups.values()]
 
 
 def _set_starting_point(model: Model, config: Config, examples: Sequence[Example]) -> None:
@@ -117,5 +128,12 @@ def _identity(topics: TopicEncoder) -> object:
     ]
     named = map(Path, filter(os.path.exists, options))
     files = sorted(file for path in named for file in (path, *path.rglob("*")) if file.is_file())
-    libraries = sorted(f"{library.name} {library.version}" for library in distributions())
-    return topics.spec, [file.stat().st_mtime_ns for file in files], code_digest(type(topics)), libraries
+    return topics.spec, [file.stat().st_mtime_ns for file in files], code_digest(type(topics)), _libraries()
+
+
+@cache
+def _libraries() -> list[str]:
+    """Once a process: it takes a second, and what is already imported stays as it is."""
+    return sorted(
+        f"{about['Name']} {about['Version']}" for about in (item.metadata for item in distributions())
+    )

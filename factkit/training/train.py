@@ -92,7 +92,8 @@ def _train(
     """Returns the epoch that was kept."""
     weights = class_weights(config, splits["train"].examples)
     targets = [target_of(example, model, weights) for example in splits["train"].examples]
-    model.knows_relevance.fill_(any(any(target.is_gold) for target in targets))
+    has_gold = any(any(target.is_gold) for target in targets)
+    model.knows_relevance.fill_(has_gold and config.model.evidence_weight > 0)
     items = list(zip(prepared["train"], targets, strict=True))
     trainer = Trainer(model, items, config.trainer, config.seed, accelerator)
 

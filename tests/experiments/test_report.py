@@ -9,7 +9,7 @@ pytest.importorskip("matplotlib", reason='reports need pip install ".[report]"')
 
 import factkit
 from factkit.data import VERDICTS
-from factkit.experiments.reports import analysis, figures, mistakes
+from factkit.experiments.reports import analysis, figures, mistakes, ranking
 from factkit.experiments.reports.report import report
 from factkit.experiments.reports.runs import find_runs
 from factkit.experiments.reports.topics import Topics
@@ -272,3 +272,26 @@ def test_a_mean_curve_ends_with_the_shortest_seed():
 
 def test_a_long_curve_is_averaged_down():
     assert figures.coarse([(1, 4.0), (2, 2.0), (3, 1.0), (4, 0.0)], most_points=2) == [(2, 3.0), (4, 0.5)]
+
+
+def test_the_page_shows_how_right_verdicts_were_weighed(page_of, tiny_run):
+    page = page_of(tiny_run.path)
+    assert texts(page, ".weighing th")[1:4] == ["α, topical", "β, semantic", "Coupling"]
+    assert texts(page, ".weighing .prose small")[0].startswith("Topic ")
+    assert texts(page, ".ranking [scope=row]")[:2] == ["α, topical", "β, semantic"]
+    assert ranking.COSINE in texts(page, ".ranking [scope=row]")
+
+
+def test_auc_is_a_mean_over_the_claims_that_have_gold_and_other_sentences():
+    def outcome(gold, *alphas):
+        evidence = [{"id": str(n), "weights": {"topical": alpha}} for n, alpha in enumerate(alphas)]
+        return {"claim": "", "gold": gold, "evidence": evidence}
+
+    outcomes = [
+        outcome([["0"]], 0.4, 0.4, 0.2),
+        outcome([["0"]], 0.1, 0.9),
+        outcome([], 1, 0),
+        outcome([["0"]], 1),
+    ]
+    assert ranking.gold_ranking(outcomes) == ranking.Ranking(2, {"α, topical": (0.75 + 0) / 2})
+    assert ranking.gold_ranking(outcomes[2:]) is None

@@ -10,7 +10,7 @@ from pytest import approx
 from factkit import Aggregator, Encoding
 from factkit.config.model import CoherenceConfig
 from factkit.modeling.coherence import CoAttention, Coherence, TopicSelfAttention
-from factkit.training.loss import cross_entropy, hinge
+from factkit.training.loss import attention_loss, cross_entropy, hinge
 from factkit_plugins.aggregators.capsule import Capsule, leaky_softmax, route, squash
 from factkit_plugins.encoders.transformer_xh import HopAttention
 
@@ -171,3 +171,23 @@ def test_evidence_losses_skip_what_is_unknown():
         [(math.log(4 / 3) + math.log(1 + math.exp(0.5))) / 2, 0]
     )
     assert hinge(logits, gold).tolist() == approx([1 - math.log(3) + 0.5, 0])
+
+
+def test_in_the_joint_form_alpha_times_beta_scales_the_whole_capsule():
+    layer = Coherence(4, torch.rand(3, 7), CoherenceConfig(tc_ee=False, hidden=5, form="joint"))
+    nodes, t = encoding(torch.randn(2, 4).tolist()), torch.rand(1, 3, 3).softmax(-1)
+    poses = torch.cat([t[:, 1:].sqrt(), nodes.nodes], -1)
+    torch.testing.assert_close(layer(nodes, t[:, 0], t[:, 1:]).nodes, poses)
+    for attention in (layer.tc_ce, layer.sti):
+        attention.w.weight.normal_()
+    capsules = layer(nodes, t[:, 0], t[:, 1:])
+    product = capsules.topical_weights * capsules.semantic_weights
+    assert capsules.topical_weights[0, 0] != 0.5 != capsules.semantic_weights[0, 0]
+    torch.testing.assert_close(capsules.activations, product / product.sum())
+    torch.testing.assert_close(capsules.nodes, 2 * capsules.activations[..., None] * poses)
+
+
+def test_the_attention_loss_skips_rows_without_gold():
+    shares = torch.tensor([[0.5, 0.25, 0.25], [1, 0, 0], [1, 0, 0]])
+    gold = torch.tensor([[1.0, 1, 0], [0, 0, -1], [-1, -1, -1]])
+    assert attention_loss(shares, gold).tolist() == approx([1.5 * math.log(2), 0, 0])

@@ -9,7 +9,7 @@ from pathlib import Path
 from factkit.display import wording
 from factkit.display.pages import html_templates
 from factkit.errors import FactkitError, require_extra
-from factkit.experiments.reports import analysis, comparison, display, mistakes
+from factkit.experiments.reports import analysis, comparison, display, mistakes, ranking
 from factkit.experiments.reports.runs import Variant, find_runs
 from factkit.files import replacing
 
@@ -50,5 +50,6 @@ def _render(variants: list[Variant], unfinished: list[str]) -> str:
         comparison=comparison,
         display=display,
         mistakes=mistakes,
+        ranking=ranking,
         wording=wording,
     )

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from safetensors import SafetensorError
 
-from factkit.data import nfc
+from factkit.data import Evidence, nfc
 from factkit.errors import FactkitError
 from factkit.inference.run_folder import RunFolder
 from factkit.interfaces.topic_encoder import TopicEncoder
+from factkit.modeling.explanation import leading_topics, top_words
 
 _TOP_WORDS = 50  # The page lists ten, but ten would leave most claims unmarked.
 
@@ -21,6 +21,13 @@ class Topics:
     top_words: list[list[str]] = field(default_factory=list)
     problem: str | None = None
     """Why there are no words to show."""
+    encoder: TopicEncoder | None = None
+
+    def leading(self, text: str, title: str = "") -> list[dict[str, Any]]:
+        """The text's leading topics, as `predict --explain` gives them."""
+        if self.encoder is None:
+            return []
+        return leading_topics(self.encoder.transform([Evidence(text, title).passage])[0], self.top_words)
 
     def split(self, text: str) -> list[str]:
         """The text in pieces, of which every second is a top word."""
@@ -43,11 +50,6 @@ def read_topics(folder: RunFolder, spec: dict[str, Any] | None) -> Topics | None
         encoder.load(folder.topics)
     except (FactkitError, OSError, KeyError, ValueError, SafetensorError) as error:
         return Topics(problem=str(error))
-    words = encoder.words()
-    if words is None:
+    if encoder.words() is None:
         return Topics(problem=f"the topic encoder '{spec['type']}' does not name its words")
-    top_words = []
-    for weights in encoder.topic_words():
-        heaviest = np.argsort(-weights, kind="stable")[:_TOP_WORDS]
-        top_words.append([words[column] for column in heaviest if weights[column] > 0])
-    return Topics(top_words)
+    return Topics(top_words(encoder, _TOP_WORDS), encoder=encoder)
