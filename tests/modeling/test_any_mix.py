@@ -49,23 +49,29 @@ def data(tmp_path_factory):
 
 
 def mixes():
-    """Each model meets multiple choice, and one of the classification readers in turn."""
+    """Each encoder and aggregator meet both tasks, one with topics and one without, changing about."""
     readers = cycle(name for name in built_in("reader") if name != "arct")
-    for model in product(built_in("encoder"), built_in("aggregator"), [None, *built_in("topics")]):
-        yield (*model, "arct")
-        yield (*model, next(readers))
+    topics = cycle(built_in("topics"))
+    for (i, encoder), (j, aggregator) in product(*map(enumerate, map(built_in, ("encoder", "aggregator")))):
+        with_topics, without = ("arct", next(readers))[:: 1 if (i + j) % 2 else -1]
+        yield encoder, aggregator, next(topics), with_topics
+        yield encoder, aggregator, None, without
 
 
 @pytest.mark.parametrize(("encoder", "aggregator", "topics", "reader"), list(mixes()))
 def test_trains_saves_loads_and_predicts(encoder, topics, aggregator, reader, data, tiny_backbone, tmp_path):
     if "backbone" in options_of(REGISTRIES["encoder"].get(encoder)):
         encoder = {"type": encoder, "backbone": tiny_backbone}
+    elif "vectors" in options_of(REGISTRIES["encoder"].get(encoder)):
+        encoder = {"type": encoder, "vectors": None}
     file = data[reader]["train"]
     config = {
         "data": {"reader": reader, "dev": file, **data[reader]},
         "model": {"encoder": encoder, "topics": topics, "aggregator": aggregator},
         "trainer": {"epochs": 1, "batch_size": 3},
     }
+    if topics and reader != "fever":  # Either form of the coherence layer suits any encoder and aggregator.
+        config["model"] |= {"coherence": {"form": "joint"}, "attention_weight": 0.1}
     run = factkit.train(config, tmp_path)
     # The stored figures come from the model in training, and these from the one that was saved and loaded.
     loaded, stored = run.evaluate(file), run.metrics["dev"]

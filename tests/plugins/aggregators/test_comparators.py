@@ -1,4 +1,4 @@
-"""GEAR, KGAT and the baselines, each against its definition written as plain loops."""
+"""The comparators and the baselines, each against its definition written as plain loops."""
 
 import math
 from collections import Counter
@@ -9,7 +9,8 @@ from support import toy_records, write_jsonl
 from torch.nn.functional import cosine_similarity
 
 import factkit
-from factkit import Aggregator, Encoder, Encoding, Evidence, Row, Tokens
+from factkit import Aggregator, Encoder, Encoding, Evidence, Query, Row, Task, Tokens
+from factkit.modeling.model import rows_of
 
 
 def built(spec, width=4):
@@ -99,3 +100,43 @@ def test_majority_wins_by_one_example(tmp_path):
 
 def test_random_ignores_the_training_labels(tmp_path):
     assert list(baseline("random", toy_records()[::3], tmp_path).values()) == approx([500] * 3, abs=60)
+
+
+def alone(nodes, claim):
+    return Encoding(nodes[None], torch.ones(1, len(nodes), dtype=bool), claim[None])
+
+
+def test_han():
+    han, nodes, claim = built({"type": "han", "hidden": 5}), torch.randn(3, 4), torch.randn(4)
+    s, c = han.project(nodes).tanh(), han.project(claim).tanh()
+    gated = torch.stack([torch.lerp(c, s_i, han.gate(torch.cat([s_i, c])).sigmoid()) for s_i in s])
+    pairs = []
+    for s_i, gated_i in zip(s, gated, strict=True):
+        h = han.merge(torch.cat([s_i, (gated @ han.coherence(gated_i)).softmax(0) @ s])).tanh()
+        pairs.append(han.match(torch.cat([c, h, c * h, (c - h).abs()])).tanh())
+    pairs = torch.stack(pairs)
+    expected = han.classifier(han.entailment(pairs)[:, 0].tanh().softmax(0) @ pairs)
+    torch.testing.assert_close(han(alone(nodes, claim)).scores[0], expected)
+
+
+def test_the_verdict_perceptron_reads_each_labels_highest_probabilities():
+    model, nodes = built({"type": "verdict-perceptron", "top": 3}), torch.randn(2, 4)
+    highest = [[*sorted(label, reverse=True), 0] for label in model.classifier(nodes).softmax(-1).T.tolist()]
+    expected = torch.tensor(highest)[:, 0].log() + model.perceptron(torch.tensor(highest).flatten())
+    torch.testing.assert_close(model(alone(nodes, nodes[0])).scores[0], expected)
+
+
+def test_an_evidence_set_is_a_sentence_with_those_of_the_pages_that_it_names_or_links_to():
+    evidence = (
+        Evidence("Up is by Pixar.", "Up (film)", "Up_film:0"),
+        Evidence("It is in that town.", "Pixar", "Pixar:0", links=("Emeryville",)),
+        Evidence("It is small.", "Emeryville", "Emeryville:0"),
+        Evidence("It is no Pixarian song.", "Up (album)", "Up_album:0"),
+    )
+    [row] = rows_of(Query("claim", evidence), Task(), evidence_sets=True)
+    assert [item.text for item in row.evidence] == [
+        "Up is by Pixar. Pixar. It is in that town.",
+        "It is in that town. Emeryville. It is small.",
+        "It is small.",
+        "It is no Pixarian song.",
+    ]
