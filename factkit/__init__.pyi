@@ -17,12 +17,12 @@ from .experiments.reports.report import report as report
 from .experiments.sweeps.sweep import sweep as sweep
 from .index import Index as Index
 from .index.building import build_index as build_index
+from .inference.answering import assert_supported as assert_supported
+from .inference.answering import verify_answer as verify_answer
 from .inference.run import Run as Run
 from .inference.run import load as load
-from .inference.shortcuts import assert_supported as assert_supported
-from .inference.shortcuts import verify as verify
-from .inference.shortcuts import verify_answer as verify_answer
 from .inference.verifier import Verifier as Verifier
+from .inference.verifier import verify as verify
 from .interfaces.aggregator import Aggregation as Aggregation
 from .interfaces.aggregator import Aggregator as Aggregator
 from .interfaces.augmenter import Augmenter as Augmenter

@@ -4,7 +4,7 @@ import importlib
 import importlib.util
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from pathlib import Path
@@ -130,6 +130,10 @@ class Component:
     spec: dict[str, Any] | None = None
     """The config that this component was built from, with defaults filled in."""
 
+    def idle_options(self) -> dict[str, str]:
+        """The options that its other options leave with no effect, each with why. Users are warned of them."""
+        return {}
+
     @classmethod
     def register(cls, name: str) -> Callable[[C], C]:
         """A class decorator that offers a component to configs under `name`."""
@@ -146,6 +150,16 @@ class Component:
         from factkit.options import build  # Late: pydantic would slow `factkit list`.
 
         return build(cls, spec, cls.registry.kind)
+
+
+def components_in(value: object) -> Iterator[Component]:
+    """Those built from a config that are, or are nested in the options of, a component or a list of them."""
+    if isinstance(value, Component) and value.spec is not None:
+        yield value
+        value = list(vars(value).values())
+    if isinstance(value, list):
+        for item in value:
+            yield from components_in(item)
 
 
 def include(plugin: str | Path) -> None:

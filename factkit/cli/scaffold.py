@@ -19,6 +19,8 @@ _CONFIG_PATHS = {
     "aggregator": "model.aggregator",
     "augmenter": "data.augmenter",
     "retriever": "data.retriever",
+    "parser": "data.parsers",
+    "decider": "decider",
 }
 
 

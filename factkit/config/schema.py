@@ -9,10 +9,11 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from factkit.config.idle import warn_of_idle_component_options, warn_of_idle_options
 from factkit.config.jsonnet import evaluate_file, find_config, shipped_configs
 from factkit.config.model import ModelConfig
 from factkit.config.overrides import Overrides, apply_overrides
-from factkit.config.pipeline import is_pipeline, read_pipeline
+from factkit.config.pipeline import PipelineConfig, is_pipeline, read_pipeline
 from factkit.data import Example, Prediction
 from factkit.errors import ConfigError, FactkitError, suggest
 from factkit.files.downloads import Location
@@ -22,7 +23,7 @@ from factkit.interfaces.parser import Parser
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
 from factkit.metrics import by_dotted_name
-from factkit.options import build_and_fill
+from factkit.options import build, build_and_fill
 
 ConfigSource = str | Path | Mapping[str, Any]
 """A Jsonnet file, the name of a shipped config, or the config itself."""
@@ -100,6 +101,7 @@ def read_config(
     config, filled = _build(changed)
     if problems := _inconsistencies(config):
         raise ConfigError(problems)
+    warn_of_idle_options(config)
     return config, filled
 
 
@@ -164,5 +166,8 @@ def check(
 ) -> dict[str, Any]:
     """The config with defaults filled in, or an error that lists every problem. Loads no data or weights."""
     if not isinstance(config, Mapping) and is_pipeline(evaluate_file(path := _find(config), variables)):
-        return read_pipeline(path, overrides, variables)
+        filled = read_pipeline(path, overrides, variables)
+        built = build(PipelineConfig, filled)
+        warn_of_idle_component_options([*vars(built.data).values(), built.decider])
+        return filled
     return read_config(config, overrides, variables)[1]

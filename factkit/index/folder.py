@@ -1,11 +1,13 @@
 """An index's files: its fields, its manifest, and the checks that they are whole."""
 
+import logging
 import os
 import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +16,7 @@ import tantivy
 from factkit.errors import FactkitError
 from factkit.files import read_json
 
+log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 MANIFEST = "factkit-index.json"
 
@@ -38,6 +41,20 @@ class DamagedIndexError(FactkitError):
 def open_searcher(folder: Path, check_all: bool = False) -> tantivy.Searcher:
     """Every byte of a small index is checked, and of a large one only if `check_all` is set."""
     refuse_links(folder, "*.lock")  # Even a reader opens these for writing.
+    try:
+        _check_segments(folder, check_all)
+    except DamagedIndexError:
+        if _knows_the_format():
+            raise
+        log.warning("This version of tantivy lays its files out in a new way, so their checksums go unread")
+    with reading(folder):
+        engine = tantivy.Index.open(str(folder))
+        if engine.schema != SCHEMA:
+            raise DamagedIndexError(folder, "meta.json lists other fields")
+        return engine.searcher()
+
+
+def _check_segments(folder: Path, check_all: bool) -> None:
     with reading(folder):
         files = [folder / name for item in _read(folder, "meta.json")["segments"] for name in _files_of(item)]
         size = sum(file.stat().st_size for file in files if file.is_file())
@@ -45,11 +62,22 @@ def open_searcher(folder: Path, check_all: bool = False) -> tantivy.Searcher:
         with suppress(FileNotFoundError):  # A writer may just have merged it. If it is lost, tantivy says so.
             if not _is_intact(file, check_all or size <= _BYTES_CHECKED_ON_OPENING):
                 raise DamagedIndexError(folder, f"{file.name} is cut short or altered")
-    with reading(folder):
-        engine = tantivy.Index.open(str(folder))
-        if engine.schema != SCHEMA:
-            raise DamagedIndexError(folder, "meta.json lists other fields")
-        return engine.searcher()
+
+
+def _knows_the_format() -> bool:
+    """The footer is tantivy's own business, so before blaming an index, see that a fresh one passes."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        writer = tantivy.Index(tantivy.SchemaBuilder().add_text_field("text").build(), scratch).writer(
+            num_threads=1
+        )
+        writer.add_document(tantivy.Document(text="probe"))
+        writer.commit()
+        writer.wait_merging_threads()
+        try:
+            _check_segments(Path(scratch), check_all=True)
+        except DamagedIndexError:
+            return False
+    return True
 
 
 def refuse_links(folder: Path, pattern: str = "*") -> None:

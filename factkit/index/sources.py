@@ -93,7 +93,7 @@ def _core_digest() -> str:
         root / "index/search.py",
         root / "interfaces/parser.py",
     ]
-    return digest([file.read_bytes() for file in files], version("spacy"), version("tantivy"))
+    return digest([file.read_bytes() for file in files], version("tantivy"))
 
 
 def _walk(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:

@@ -11,7 +11,7 @@ from factkit.index import Index
 from factkit.inference.long_text import claim_parts, most_decided, weakest, windows_of
 from factkit.interfaces.decider import Case, Judge, Reading
 from factkit.interfaces.retriever import Retriever
-from factkit.modeling.model import Model, rows_of
+from factkit.modeling.model import Model, configured_rows
 from factkit.modeling.prediction import read_batch, windows
 
 log = logging.getLogger(__name__)
@@ -75,8 +75,7 @@ class ModelJudge(Judge):
 
     def fits(self, query: Query) -> bool:
         """Whether the model would read all of it."""
-        config = self.model.config
-        rows = rows_of(query, self.task, config.join_evidence, config.max_evidence)
+        rows = configured_rows(query, self.task, self.model.config)
         return not any(self.model.encoder.truncated(rows) or ())
 
     def _plan(self, query: Query) -> list[list[Query]]:
@@ -105,9 +104,7 @@ class ModelJudge(Judge):
 def _whole(query: Query, parts: list[Reading]) -> Reading:
     """The reading of a query that was read in pieces, with its sentences cited whole."""
     reading = weakest(parts) if len(parts) > 1 else parts[0]
-    views = {
-        int(item["id"]): item for item in reading.evidence if item["relevance"] is not None or item["stance"]
-    }
+    views = {int(item["id"]): item for item in reading.evidence if _has_view(item)}
     cited = []
     for position in dict.fromkeys(chain(views, range(len(query.evidence)))):
         if position < len(query.evidence):
@@ -115,3 +112,7 @@ def _whole(query: Query, parts: list[Reading]) -> Reading:
             names = {"id": item.id, "title": item.title, "text": item.text}
             cited.append(cast(Citation, {**cite(item), **views.get(position, {}), **names}))
     return replace(reading, evidence=cited)
+
+
+def _has_view(citation: Citation) -> bool:
+    return citation["relevance"] is not None or citation["stance"] is not None or "share" in citation

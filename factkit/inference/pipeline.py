@@ -13,7 +13,7 @@ from factkit.inference.retrieval import EvidenceFinder, given_hits
 from factkit.interfaces.decider import Case, Decider, Decision, Judge
 from factkit.interfaces.retriever import Retriever
 from factkit.modeling.model import Model
-from factkit.modeling.prediction import windows
+from factkit.modeling.prediction import prediction_of, windows
 
 
 @dataclass
@@ -163,17 +163,7 @@ def _nothing_known() -> Decision:
 
 
 def _verdict(example: Example, decision: Decision) -> Verdict:
-    verdict = Verdict(
-        id=example.id,
-        claim=example.claim,
-        label=decision.label,
-        probabilities=dict(decision.probabilities),
-        evidence=[item.copy() for item in decision.evidence],
-        conflict=decision.conflict,
-        abstained=False,
-    )
-    if decision.topics is not None:
-        verdict["topics"] = decision.topics
+    verdict: Verdict = {**prediction_of(example, decision), "conflict": decision.conflict, "abstained": False}
     if example.statement:
         verdict["skipped"] = example.statement.skipped
     return verdict

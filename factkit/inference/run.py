@@ -1,10 +1,12 @@
 """A trained run, a checkpoint or a pipeline's config, opened and ready to predict."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, cast
 
+from factkit.config.idle import warn_of_idle_component_options
 from factkit.config.jsonnet import shipped_configs
 from factkit.config.model import ModelConfig
 from factkit.config.overrides import Overrides, as_pairs
@@ -32,6 +34,7 @@ from factkit.modeling.model import Model
 from factkit.options import build, options_of
 from factkit.progress import track
 
+log = logging.getLogger(__name__)
 Spec = str | dict[str, Any]
 Input = Example | Mapping[str, Any] | str
 """An example, a record of the native format, or a bare claim."""
@@ -95,6 +98,7 @@ class Run:
         if folder:
             folder.require_plugins("decider")
         decider = Decider.create(spec)
+        warn_of_idle_component_options([decider])
         if folder and folder.decider.is_dir():
             decider.load(folder.decider)
         return decider
@@ -114,6 +118,7 @@ class Run:
         if self.path and spec == self.config["data"].get(key):
             RunFolder(self.path).require_plugins(key.removeprefix("context_").replace("parsers", "parser"))
         built = build(options_of(PipelineData)[key].annotation, spec, f"data.{key}")
+        warn_of_idle_component_options([built])
         return built.to(self.model.temperature.device.type) if key.endswith("retriever") else built
 
     def for_documents(
@@ -164,6 +169,13 @@ class Run:
 
     @cached_property
     def _own_pipeline(self) -> Pipeline:
+        shortlist, read = self.settings.get("shortlist"), self.model.config.max_evidence
+        if self.fast and shortlist and read and read <= shortlist:
+            log.warning(
+                "--fast has no effect on what is read: the run's model.max_evidence is already %d", read
+            )
+        if self._retriever and not (self._corpus or self.settings["data"].get("corpus") or shortlist):
+            log.warning("The retriever searches no corpus: give one with --corpus or data.corpus")
         return self.pipeline(lambda: self.finder)
 
     def _example(self, item: Input, position: int) -> Example:

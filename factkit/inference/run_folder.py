@@ -19,7 +19,7 @@ from factkit.files.disk import changed_files, checksums, flush, flush_names, rem
 from factkit.interfaces.decider import Decider
 from factkit.modeling.model import Model
 from factkit.options import build
-from factkit.registry import REGISTRIES, Component
+from factkit.registry import REGISTRIES, Component, components_in
 
 FORMAT_VERSION = 1
 _SCORED = ("dev", "test")
@@ -71,7 +71,7 @@ class RunFolder:
             "format_version": FORMAT_VERSION,
             "task": asdict(task),
             "versions": {"python": platform.python_version(), **libraries},
-            "plugins": [_origin(part) for component in components for part in _with_parts(component)],
+            "plugins": [_origin(part) for part in components_in(list(components))],
         }
         write_json(self.manifest, manifest)
         write_json(self.config, config)
@@ -232,16 +232,6 @@ class RunFolder:
 
 def _holds(file: Path, text: bytes) -> bool:
     return file.is_file() and text in file.read_bytes()
-
-
-def _with_parts(value: object) -> Iterator[Component]:
-    """A component and those nested in its options."""
-    if isinstance(value, Component) and value.spec is not None:
-        yield value
-        value = list(vars(value).values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _with_parts(item)
 
 
 def _origin(component: Component) -> dict[str, str]:

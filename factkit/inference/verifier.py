@@ -220,3 +220,16 @@ def _runs(
     labels = {"labels": changes.pop("labels")} if "labels" in changes else {}
     run = load(name, device=device, fast=fast, overrides=labels)
     return run, run.for_documents(retriever, decider, fast, changes)
+
+
+def verify(
+    claims: Iterable[ClaimInput] | ClaimInput,
+    docs: Sources | None = None,
+    *,
+    split: bool = False,
+    min_confidence: float = 0.0,
+    within: str | None = None,
+    **options: Any,
+) -> list[Verdict]:
+    """Verdicts with cited evidence. `options` are those of `Verifier`; keep one of those for many calls."""
+    return Verifier(docs, **options).verify(claims, split, min_confidence, within)

@@ -82,6 +82,9 @@ class LanguageModelDecider(Decider):
         self.timeout = timeout
         self.retries = retries
 
+    def idle_options(self) -> dict[str, str]:
+        return {} if self.first else {"unsure_below": "no decider goes first"}
+
     def decide(self, cases: Sequence[Case], judge: Judge) -> list[Decision]:
         import httpx
 

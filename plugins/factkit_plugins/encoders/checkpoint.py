@@ -13,11 +13,10 @@ from torch.utils.checkpoint import checkpoint
 
 from factkit import FactkitError
 from factkit.modeling.masking import masked_mean
-from factkit_plugins.encoders.deberta import use_lean_attention
-from factkit_plugins.encoders.first_token import finish_first_token_only
 from factkit_plugins.encoders.loading import load_pretrained, load_saved
 from factkit_plugins.encoders.onednn import use_onednn
 from factkit_plugins.encoders.pair_tokenizer import Pair, PairTokenizer
+from factkit_plugins.encoders.shortcuts import use_shortcuts
 
 # Small batches of like length stay in a CPU's cache; a GPU needs large ones to stay busy.
 _TOKENS_PER_BATCH = {"cpu": 1024}
@@ -28,14 +27,13 @@ _LAYER_LISTS = ("encoder.layer", "transformer.layer")
 class Checkpoint(nn.Module):
     def __init__(self, model: Any, tokenizer: Any, max_length: int) -> None:
         super().__init__()
-        use_lean_attention(model)
+        self._shortcut = use_shortcuts(model)
         use_onednn(model)
         self.model = model.eval()
         self.tokenizer = tokenizer
         # RoBERTa spends two positions on padding.
         positions = getattr(model.config, "max_position_embeddings", max_length + 2) - 2
         self.tokenize = PairTokenizer(tokenizer, min(max_length, positions))
-        self._shortcut = finish_first_token_only(model)
 
     @classmethod
     def pretrained(cls, name: str, max_length: int, classifier: bool, must_be_trained: bool = False) -> Self:

@@ -95,6 +95,10 @@ class CsvReader(TextReader):
         }
         self.evidence_separator, self.group_by, self.delimiter = evidence_separator, group_by, delimiter
 
+    def idle_options(self) -> dict[str, str]:
+        idle = ("evidence_separator", "title_column", "group_by") if self.evidence_columns == () else ()
+        return dict.fromkeys(idle, "evidence_columns is empty")
+
     def placed(self, path: Path) -> Placed:
         return self._examples(path, needs_labels=False)
 

@@ -44,6 +44,9 @@ class Rerank(Retriever):
         self.title_boost = title_boost
         self.boost_above = boost_above
 
+    def idle_options(self) -> dict[str, str]:
+        return {"boost_above": "there is no title_boost"} if self.title_boost == 1 else {}
+
     def retrieve(self, queries: Sequence[Query], index: Index) -> list[list[Hit]]:
         found = self.candidates.retrieve(queries, index)
         filled = [

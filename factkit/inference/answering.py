@@ -1,27 +1,11 @@
-"""One-line calls for programs and test suites."""
+"""Checking an answer in one line, from programs and test suites."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 from factkit.answers.results import AnswerResult
-from factkit.data import SUPPORTS, Verdict
-from factkit.index.sources import Sources
-from factkit.inference.claims import ClaimInput
+from factkit.data import SUPPORTS
 from factkit.inference.verifier import Verifier
-
-
-def verify(
-    claims: Iterable[ClaimInput] | ClaimInput,
-    docs: Sources | None = None,
-    *,
-    split: bool = False,
-    min_confidence: float = 0.0,
-    within: str | None = None,
-    **options: Any,
-) -> list[Verdict]:
-    """Verdicts with cited evidence. `options` are those of `Verifier`; keep one of those for many calls."""
-    return Verifier(docs, **options).verify(claims, split, min_confidence, within)
 
 
 def verify_answer(answer: str, context: Any, question: str | None = None, **options: Any) -> AnswerResult:
