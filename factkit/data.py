@@ -206,7 +206,7 @@ class Citation(TypedDict):
     """The probability that the sentence bears on the claim."""
     stance: str | None
     share: NotRequired[float]
-    """Its part in the aggregator's result. A claim's shares sum to 1."""
+    """From a model that never learnt relevance: the sentence's part in its aggregator's result."""
     weights: NotRequired[dict[str, Any]]
     topics: NotRequired[list[dict[str, Any]]]
     source: NotRequired[str]

@@ -131,7 +131,7 @@ class Component:
     """The config that this component was built from, with defaults filled in."""
 
     def idle_options(self) -> dict[str, str]:
-        """The options that its other options leave with no effect, each with why. Users are warned of them."""
+        """The options that its other options leave with no effect, and why, for a warning."""
         return {}
 
     @classmethod

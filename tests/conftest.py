@@ -43,6 +43,36 @@ def tiny_backbone(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_ranker(tmp_path_factory):
+    return make_checkpoint(tmp_path_factory.mktemp("ranker"), "bert", ["relevance"])
+
+
+@pytest.fixture(scope="session")
+def tiny_pipeline(tiny_backbone, tiny_ranker, tmp_path_factory):
+    """The shipped default, around tiny models and with nothing fitted."""
+    from factkit.config.pipeline import find_pipeline, read_pipeline
+
+    changes = {
+        "model": tiny_backbone,
+        "data.retriever.model": tiny_ranker,
+        "data.retriever.candidates.retrievers.0.model": tiny_backbone,
+        "data.context_retriever.retrievers.0.model": tiny_backbone,
+        "decider.weights": None,
+        "language": None,
+    }
+    file = tmp_path_factory.mktemp("pipeline") / "tiny.jsonnet"
+    file.write_text(json.dumps(read_pipeline(find_pipeline("default"), changes)))
+    return str(file)
+
+
+@pytest.fixture(scope="session")
+def literal(tiny_backbone, tmp_path_factory):
+    from fake_deciding import literal_pipeline
+
+    return literal_pipeline(tmp_path_factory.mktemp("literal"), tiny_backbone)
+
+
+@pytest.fixture(scope="session")
 def toy_file(tmp_path_factory):
     return write_jsonl(tmp_path_factory.mktemp("toy") / "toy.jsonl", toy_records())
 

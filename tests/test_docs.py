@@ -62,7 +62,11 @@ def test_the_component_page_is_current():
 @pytest.fixture
 def workplace(tiny_backbone, tmp_path, monkeypatch):
     """A local folder with a checkpoint's name stands in for its download."""
-    for name in (DEFAULT_MODEL, "cross-encoder/nli-deberta-v3-xsmall"):
+    for name in (
+        DEFAULT_MODEL,
+        "cross-encoder/nli-deberta-v3-xsmall",
+        "sentence-transformers/all-MiniLM-L6-v2",
+    ):
         shutil.copytree(tiny_backbone, tmp_path / name)
     make_checkpoint(tmp_path / "cross-encoder/ms-marco-MiniLM-L6-v2", "bert", ["relevance"])
     for folder in ("docs/samples", "configs/demo"):

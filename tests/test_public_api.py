@@ -1,4 +1,4 @@
-"""What users and plugins depend on, against public_api.txt: one fact a line.
+"""What users and plugins depend on, one fact a line: public_api.txt as released, and what came since.
 
 A line that is gone or changed breaks someone. After an addition, run: python tests/test_public_api.py
 """
@@ -12,17 +12,22 @@ import re
 from pathlib import Path
 
 import click
+import pytest
 from pydantic_core import to_jsonable_python
 
 import factkit
 from factkit.cli import main
+from factkit.config.pipeline import PipelineConfig
 from factkit.config.schema import Config
+from factkit.moved import MOVED
 from factkit.options import options_of, type_name
 from factkit.registry import REGISTRIES
 
-SNAPSHOT = Path(__file__).with_name("public_api.txt")
+RELEASED = Path(__file__).with_name("public_api.txt")
+ADDED = Path(__file__).with_name("public_api_added.txt")
 PLUGIN_GUIDE = Path(__file__).parents[1] / "docs" / "plugins.md"
-MODULES = "cache data devices downloads files index masking metrics native progress sentences tables testing"
+OLD_MODULES = "cache devices downloads masking native sentences tables"
+MODULES = f"{OLD_MODULES} answers data files index index.vectors metrics progress testing"
 
 
 def signature(function):
@@ -74,9 +79,9 @@ def defined_names(module):
 
 def python_lines():
     exported = [getattr(factkit, name) for name in factkit.__all__]
-    for module in (factkit, *(importlib.import_module(f"factkit.{name}") for name in MODULES.split())):
-        for name in defined_names(module):
-            value, path = getattr(module, name), f"{module.__name__}.{name}"
+    for prefix in ("factkit", *(f"factkit.{name}" for name in MODULES.split())):
+        for name in defined_names(module := importlib.import_module(prefix)):
+            value, path = getattr(module, name), f"{prefix}.{name}"
             is_repeat = module is not factkit and any(value is other for other in exported)
             yield from [path] if is_repeat else object_lines(path, value)
 
@@ -127,24 +132,85 @@ def current_lines():
     return [
         *python_lines(),
         *option_lines("config ", Config),
+        *option_lines("pipeline ", PipelineConfig),
         *component_lines(),
         *command_lines(),
         *http_lines(),
     ]
 
 
+def parameters(line):
+    """A signature's name, and its parameters' names and defaults: by position, and by keyword."""
+    if not (match := re.fullmatch(r"([\w.]+)(\(.*\)(?: -> .*?)?)( abstract)?", line)):
+        return None
+    found = ast.parse(f"def f{match[2]}: ...").body[0].args
+    defaults = [None] * (len(found.args) - len(found.defaults)) + found.defaults
+    placed, named = (
+        [(item.arg, default and ast.unparse(default)) for item, default in zip(*pair, strict=True)]
+        for pair in ((found.args, defaults), (found.kwonlyargs, found.kw_defaults))
+    )
+    return (match[1], match[3], bool(found.kwarg)), placed, named
+
+
+def extends(old, new):
+    """Whether the old line's uses still work: there are only more optional arguments, bases or choices."""
+    if (before := parameters(old)) and (after := parameters(new)):
+        added = [*after[1][len(before[1]) :], *(set(after[2]) - set(before[2]))]
+        kept = before[1] == after[1][: len(before[1])] and set(before[2]) <= set(after[2])
+        return before[0] == after[0] and kept and all(default for _, default in added)
+    first, second = (re.fullmatch(r"(.*?): (?:class\((.*)\)|(.*?)( = .*)?)", line) for line in (old, new))
+    if not (first and second) or (first[1], first[4]) != (second[1], second[4]):
+        return False
+    had, has = (set(re.split(r", | \| ", match[2] or match[3] or "")) for match in (first, second))
+    return had <= has
+
+
+@pytest.mark.parametrize(
+    ("new", "holds"),
+    [
+        ("f(a: int, b=1, c=2, *, d=3, e=4)", True),
+        ("f(a, b=2, *, d=3)", False),
+        ("f(a, c=2, b=1, *, d=3)", False),
+        ("f(a, b=1, *, d=3, e)", False),
+        ("f(a, b=1)", False),
+        ("g(a, b=1, *, d=3)", False),
+    ],
+)
+def test_only_optional_additions_extend_a_signature(new, holds):
+    assert extends("f(a, b=1, *, d=3)", new) is holds
+
+
 def test_the_public_api_matches_its_snapshot():
-    stored, current = SNAPSHOT.read_text(encoding="utf-8").splitlines(), current_lines()
-    broken = [f"- {line}" for line in stored if line not in current]
-    added = [f"+ {line}" for line in current if line not in stored]
+    released, since = (file.read_text(encoding="utf-8").splitlines() for file in (RELEASED, ADDED))
+    current = current_lines()
+    added = [line for line in current if line not in {*released, *since}]
+    changed = [line for line in released + since if line not in current]
+    broken = [f"- {old}" for old in changed if not any(extends(old, new) for new in current)]
     assert not broken, "\n".join(["Removed or changed, which breaks users:", *broken, *added])
     assert not added, "\n".join(["Added. To pin these too, run: python tests/test_public_api.py", *added])
 
 
 def test_every_module_that_plugins_may_import_is_pinned():
     rows = re.findall(r"^\| (`factkit\..*?) \|", PLUGIN_GUIDE.read_text(encoding="utf-8"), re.MULTILINE)
-    assert set(re.findall(r"`factkit\.(\w+)`", " ".join(rows))) == set(MODULES.split())
+    pinned = {importlib.import_module(f"factkit.{name}").__name__ for name in MODULES.split()}
+    assert set(re.findall(r"`(factkit\.[\w.]+)`", " ".join(rows))) == pinned
+
+
+@pytest.mark.parametrize(("old", "new"), MOVED.items())
+def test_a_released_import_path_gives_the_module_that_took_its_place(old, new):
+    assert importlib.import_module(old) is importlib.import_module(new)
+
+
+def test_the_paths_that_released_docs_show_still_work():
+    from factkit.verification.server import create_app
+    from factkit.verification.verifier import Verifier, verify
+    from factkit_plugins.readers.documents import read_document
+
+    assert (Verifier, verify) == (factkit.Verifier, factkit.verify)
+    assert callable(create_app) and callable(read_document)
 
 
 if __name__ == "__main__":
-    SNAPSHOT.write_text("\n".join(current_lines()) + "\n", encoding="utf-8", newline="\n")
+    known = RELEASED.read_text(encoding="utf-8").splitlines()
+    lines = "".join(f"{line}\n" for line in current_lines() if line not in known)
+    ADDED.write_text(lines, encoding="utf-8", newline="\n")

@@ -5,7 +5,7 @@ local retrieval = import 'lib/retrieval.libsonnet';
   model: 'MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli',
   data: {
     retriever: retrieval.hybrid(),
-    context_retriever: retrieval.fused(8),
+    context_retriever: retrieval.fused(12),
   },
   // Its weights were fitted to this model and these retrievers. With another model, use `rules` or `factkit tune`.
   decider: { type: 'learnt', weights: 'default' },
@@ -15,5 +15,7 @@ local retrieval = import 'lib/retrieval.libsonnet';
     shortlist: 2,
     'data.retriever.candidates.top_k': 5,
     'decider.passage_words': 50,
+    'decider.answer_words': 30,
+    'decider.sentences': 1,
   },
 }

@@ -1,4 +1,4 @@
-"""A language model's answer as examples for the pipeline, and the pipeline's verdicts as the answer's result."""
+"""A language model's answer as examples for the pipeline, and their verdicts as its result."""
 
 from factkit.answers.metrics import answer_metrics
 from factkit.answers.records import MAX_ANSWER_CHARACTERS, MAX_CONTEXT_CHARACTERS, parse_answer

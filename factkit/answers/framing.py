@@ -6,7 +6,8 @@ A sentence is skipped only if all of it is such talk: "Sorry, refunds take 90 da
 import re
 
 _SOURCES = (
-    r"(?:(?:the|these|those|this|your|all|any|given|provided|supplied|available|retrieved|above|structured|three|JSON) )*"
+    r"(?:(?:the|these|those|this|your|all|any|given|provided|supplied|available"
+    r"|retrieved|above|structured|three|JSON) )*"
     r"(?:passages?|contexts?|documents?|documentation|sources?|articles?|texts?|excerpts?|information|data"
     r"|search results)(?: \d+(?:(?:,|,? and|,? or) (?:passage )?\d+)*)?"
     r"(?: (?:that )?(?:you |I )?(?:have )?(?:provided|given|supplied|shared|available|above)(?: to me)?)?"
@@ -28,7 +29,8 @@ _PLEASANTRY = _pattern(
     rf"(?:many )?thanks?(?: you)?(?: (?:so|very) much)?(?: again)?{_TOPIC}",
     r"you(?:'re| are) (?:very |most )?welcome|(?:best|kind|warm) (?:regards|wishes)|all the best|sincerely",
     rf"(?:good|best of) luck{_TOPIC}|enjoy(?: your \w+)?|have an? \w+ (?:day|weekend|evening|trip)",
-    r"(?:i |we )?hope (?:this|that|it)(?: \w+)? (?:helps|helped|answers|clarifies|clears|is helpful|was helpful"
+    r"(?:i |we )?hope (?:this|that|it)(?: \w+)? (?:helps|helped"
+    r"|answers|clarifies|clears|is helpful|was helpful"
     r"|is useful|makes sense)[^\d,;:]{0,40}",
     rf"(?:i(?:'m| am) )?(?:so |very |really )?(?:sorry|afraid)(?: to hear that)?{_TOPIC}",
     rf"(?:i apologi[sz]e|(?:my )?apologies){_TOPIC}|unfortunately|as an ai(?: language model| assistant)?",
@@ -38,16 +40,21 @@ _OFFER = _pattern(
     r"(?:help|assist|explain|clarify|answer)[^\d,;:]{0,60}",
     rf"i can (?:certainly |definitely )?(?:help|assist)(?: you)?{_TOPIC}",
     r"(?:please |just |do )?(?:let (?:me|us) know|(?:feel free|(?:do not|don't) hesitate) to "
-    r"(?:ask|reach out|let (?:me|us) know|contact (?:me|us)|get in touch))(?: (?:if|should|whether|with|how|what|any|me)\b[^\d,;:]*)?",
-    r"(?:if|should) you (?:have|need|want|would like|'d like) (?:any|more|further|other|anything|additional|help)"
+    r"(?:ask|reach out|let (?:me|us) know|contact (?:me|us)|get in touch))"
+    r"(?: (?:if|should|whether|with|how|what|any|me)\b[^\d,;:]*)?",
+    r"(?:if|should) you (?:have|need|want|would like|'d like) "
+    r"(?:any|more|further|other|anything|additional|help)"
     r"[^\d,;:]{0,60}|just ask",
-    r"let(?: me|'s| us) (?:explain|see|check|look|take a look|break|walk|summari[sz]e|go through|dive)[^\d,;:]{0,40}",
+    r"let(?: me|'s| us) (?:explain|see|check|look|take a look|break|walk"
+    r"|summari[sz]e|go through|dive)[^\d,;:]{0,40}",
 )
 _REFUSAL = _pattern(
     r"(?:(?:i(?:'m| am| was)|we(?:'re| are)|it(?:'s| is)) )?(?:unable|not able|not possible) to "
-    rf"(?:answer|say|tell|determine|find|confirm|verify|help|provide (?:an? \w* ?answer|(?:that|this) information))\b{_ONE_CLAUSE}",
+    rf"(?:answer|say|tell|determine|find|confirm|verify|help"
+    rf"|provide (?:an? \w* ?answer|(?:that|this) information))\b{_ONE_CLAUSE}",
     r"i (?:cannot|can't|can not|could not|couldn't|do not|don't|did not|didn't) "
-    rf"(?:\w+ly )?(?:answer|say|tell|determine|find|confirm|verify|help|assist|provide|know|see|have (?:\w+ ){{0,2}}(?:information|access|details|data))\b{_ONE_CLAUSE}",
+    rf"(?:\w+ly )?(?:answer|say|tell|determine|find|confirm|verify|help|assist|provide"
+    rf"|know|see|have (?:\w+ ){{0,2}}(?:information|access|details|data))\b{_ONE_CLAUSE}",
     rf"i(?:'m| am) not (?:sure|certain)\b{_ONE_CLAUSE}|i have no (?:information|idea|details)\b{_ONE_CLAUSE}",
     rf"(?:{_SOURCES} (?:do not|does not|don't|doesn't|did not)|none of {_SOURCES}) (?:\w+ly )?"
     rf"(?:provide|mention|contain|say|specify|state|include|cover|address|give|discuss|offer|answer)s?\b{_ONE_CLAUSE}",
@@ -60,7 +67,8 @@ _QUESTION = re.compile(
 )
 _ANNOUNCEMENT = re.compile(
     r"(?:here(?:'s| is| are)|below (?:is|are)|the following (?:is|are))\b ?(?P<rest>.*):"
-    r"|here(?:'s| is| are) (?:an?|the|my|your|what) (?:\w+ ){0,2}(?:summary|overview|answer|breakdown|found)\b[^,;:]*\.",
+    r"|here(?:'s| is| are) (?:an?|the|my|your|what) (?:\w+ ){0,2}"
+    r"(?:summary|overview|answer|breakdown|found)\b[^,;:]*\.",
     re.IGNORECASE,
 )
 _BIBLIOGRAPHY = re.compile(
@@ -68,16 +76,22 @@ _BIBLIOGRAPHY = re.compile(
 )
 _REFERENCE = re.compile(r"(?:\[\^?\d+\]:? ?)?(?:https?://\S+|\S+\.(?:txt|md|pdf|html?|docx|csv|json))")
 _ATTRIBUTION = re.compile(
-    rf"(?:^|,? )(?:based (?:solely |only )?on|according to|as (?:stated|mentioned|described|noted|explained) in) {_SOURCES}"
-    rf"(?:,(?= )|(?=[.:!]?$))|^{_SOURCES} (?:also )?(?:states?|says?|mentions?|notes?|explains?|indicates?) that(?= )",
+    rf"(?:^|,? )(?:based (?:solely |only )?on|according to|as (?:stated|mentioned"
+    rf"|described|noted|explained) in) {_SOURCES}"
+    rf"(?:,(?= )|(?=[.:!]?$))|^{_SOURCES} (?:also )?(?:states?|says?|mentions?"
+    r"|notes?|explains?|indicates?) that(?= )",
     re.IGNORECASE,
 )
 _CONNECTIVE = re.compile(
     r"(?:however|therefore|thus|additionally|furthermore|moreover|meanwhile|nevertheless|also|overall|finally"
-    r"|in (?:summary|conclusion|short|addition|contrast)|for (?:example|instance)|on the other hand), |(?:please )?note(?::| that) ",
+    r"|in (?:summary|conclusion|short|addition|contrast)|for (?:example|instance)|on the other hand), "
+    r"|(?:please )?note(?::| that) ",
     re.IGNORECASE,
 )
-_MARK = r"(?:\[\^?\d{1,3}(?: ?[,–-] ?\d{1,3})*\]|\[(?:source|doc|document|passage|ref)[ :_]*\w{1,20}\]|【[^】]{1,40}】)"
+_MARK = (
+    r"(?:\[\^?\d{1,3}(?: ?[,–-] ?\d{1,3})*\]"
+    r"|\[(?:source|doc|document|passage|ref)[ :_]*\w{1,20}\]|【[^】]{1,40}】)"
+)
 _CITATION = re.compile(
     # Not the index of "argv[1] is".
     rf"(?:(?<!\w) ?| ){_MARK}(?:,? ?{_MARK})*|{_MARK}+(?=[.!?]?$)"
@@ -85,7 +99,8 @@ _CITATION = re.compile(
     re.IGNORECASE,
 )
 _LINKED_CITATION = re.compile(
-    r" ?\((?:\[[^\[\]]{1,200}\]\([^()\s]{1,500}\)[,;]? ?)+\)| ?\[\[?\^?\d+\]?\]\([^()\s]{1,500}\)"
+    r" ?\((?:\[[^\[\]]{1,200}\]\([^()\s]{1,500}\)[,;]? ?)+\)"
+    r"| ?\[\[?\^?\d+\]?\]\([^()\s]{1,500}\)"
 )
 _CLAUSES = re.compile(r"[,!;]+ (?:but |and |so )?| [-–—] |—")
 _LONGEST_TALK = 500

@@ -10,8 +10,8 @@ from factkit.answers.standalone import with_question, with_subject
 from factkit.data import Statement
 
 _EMPTY_HEADING = re.compile(
-    r"(short |final |key |main )?(summary|overview|answer|conclusion|details|points|facts|notes?|introduction|steps"
-    r"|takeaways|findings)",
+    r"(short |final |key |main )?(summary|overview|answer|conclusion|details|points|facts|notes?"
+    r"|introduction|steps|takeaways|findings)",
     re.IGNORECASE,
 )
 _OPEN_ENDED = re.compile(
@@ -89,8 +89,7 @@ class _Reader:
         if self.question and not depth and not words.endswith(":"):
             replied = with_question(words, self.question)
             claim = claim if replied == words else replied
-        # What a pronoun was resolved to carries on, but not a whole sentence that came along with it.
-        self.earlier.append(words if claim.endswith(f" {words}") else claim)
+        self.earlier.append(words)
         self.question = ""
         if depth and opens_block:
             claim = self._with_lead_in(claim, depth)

@@ -91,7 +91,7 @@ def read_config(
     raw = dict(source) if isinstance(source, Mapping) else evaluate_file(_find(source), variables)
     if is_pipeline(raw):
         raise FactkitError(
-            "this is a pipeline around a trained model; use it as RUN or --model, or fit it with `factkit tune`"
+            "this is a pipeline around a trained model; use it as --model, or fit it with `factkit tune`"
         )
     if not isinstance(raw, dict):
         raise FactkitError(f"{source}: a config is an object with the keys data, model and trainer")

@@ -9,7 +9,7 @@ from factkit.inference.verifier import Verifier
 
 
 def verify_answer(answer: str, context: Any, question: str | None = None, **options: Any) -> AnswerResult:
-    """As `Verifier.verify_answer`. `options` are those of `Verifier`; the default one's models stay loaded."""
+    """As `Verifier.verify_answer`. `options` are those of `Verifier`. Without, the models stay loaded."""
     return (Verifier(**options) if options else _default_verifier()).verify_answer(answer, context, question)
 
 

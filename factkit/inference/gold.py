@@ -21,7 +21,7 @@ _UNMATCHED = "unmatched quote:0"
 
 
 class IndexedFiles:
-    """Names are relative to one of `roots`. An index opened by itself has none, so their endings must match."""
+    """Names are relative to one of `roots`. A stored index has none, so its paths' endings must match."""
 
     def __init__(self, index: Index, roots: Sequence[Path] = ()) -> None:
         self.index, self.roots = index, roots

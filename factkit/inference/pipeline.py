@@ -133,7 +133,10 @@ class Pipeline:
 def batches(examples: Iterable[Example]) -> Iterator[list[Example]]:
     """An answer is a batch of its own, since its sentences are weighed together."""
     for answer, run in groupby(examples, lambda example: example.answer):
-        yield from [list(run)] if answer else windows(run, lambda example: example)
+        if answer:
+            yield list(run)
+        else:
+            yield from windows(run, lambda example: example)
 
 
 def abstain(verdict: Verdict) -> None:

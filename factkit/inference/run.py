@@ -253,7 +253,8 @@ def _from_checkpoint(name: str, reader: Spec, labels: dict[str, str] | None) -> 
     if not model.start_from_pretrained_head():
         raise FactkitError(
             f"{name} is no NLI checkpoint: its labels must name entailment, contradiction and neutral, or "
-            """supported and not. If they mean that, say so: --set "labels={LABEL_0: 'NEI', LABEL_1: 'SUPPORTS'}\""""
+            """supported and not. To say what they mean: """
+            """--set "labels={LABEL_0: 'NEI', LABEL_1: 'SUPPORTS'}\""""
         )
     return model.eval(), config
 

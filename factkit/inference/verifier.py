@@ -153,7 +153,7 @@ class Verifier:
             ] if self.index else examples
 
     def placed(self, examples: Sequence[Example], within: str | None) -> list[Example]:
-        """Each example with what it is checked against: the documents, one file of them, or its own evidence."""
+        """Each example with what it is checked against: the documents, one of them, or its evidence."""
         if self.index is None:
             if within:
                 raise FactkitError("`within` names files among the documents; give docs or an index")

@@ -85,7 +85,7 @@ class Judge(ABC):
 
 
 class Decider(Component, ABC):
-    """Turns a claim, its evidence and what the models say of them into a verdict, and chooses what to cite."""
+    """Turns a claim, its evidence and what the models say of them into a verdict and citations."""
 
     registry = REGISTRIES["decider"]
 

@@ -105,7 +105,7 @@ def _citations(
     for node, citation in enumerate(citations[: model.config.max_evidence]):
         if model.knows_relevance:
             citation["relevance"] = output.evidence_logits[row, node].sigmoid().item()
-        if aggregation.weights is not None:
+        elif aggregation.weights is not None:
             citation["share"] = aggregation.weights[row, node].item()
         if aggregation.stances is not None and not model.task.multiple_choice:
             citation["stance"] = model.task.labels[int(aggregation.stances[row, node].argmax())]

@@ -8,7 +8,7 @@ from factkit.testing.common import Spec, calling, circumstance, create, require,
 
 
 def check_parser(parser: Parser | Spec, path: str | Path) -> None:
-    """Check the endings, and on a small document: the units, their offsets, determinism and a damaged copy."""
+    """Check the endings, and on a small file: the units, their offsets, determinism and a damaged copy."""
     built: Parser = create(Parser, parser)
     path = Path(path)
     require(

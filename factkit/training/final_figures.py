@@ -34,7 +34,7 @@ def through_the_pipeline(
 
 
 def _mended(pipeline: Pipeline, examples: Sequence[Example], found: list[Prediction]) -> list[Prediction]:
-    """Training cuts an overlong text, and guesses where an answer's context has nothing. Prediction does neither."""
+    """Unlike prediction, training cuts an overlong text, and guesses where a context has nothing."""
     judge = ModelJudge(pipeline.model, lambda: pipeline.ranker, wants_stances=False, explain=True)
     return [
         prediction

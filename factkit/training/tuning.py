@@ -168,7 +168,8 @@ def _threshold(outcomes: list[tuple[float, bool]], precision: float) -> tuple[fl
         if sum(above) >= precision * len(above):
             return lowest, (
                 f"With min_support {lowest:.3f}, {sum(above)} of {len(above)} called supported are, "
-                f"of the {true_count} there are. The threshold was chosen on these labels, so expect a little less."
+                f"of the {true_count} there are. "
+                "The threshold was chosen on these labels, so expect a little less."
             )
     highest = max((support for support, _ in passed), default=0.0)
     return (

@@ -42,7 +42,7 @@ class Site:
 
     def uninstall(self):
         """Leave no trace in this process, as in a new one without the package."""
-        if str(self.folder) in sys.path:
+        while str(self.folder) in sys.path:
             sys.path.remove(str(self.folder))
         modules = {file.stem for file in self.folder.parent.rglob("factkit_*.py")}
         for key, component in list(catalogue.REGISTRY.items()):
@@ -75,7 +75,30 @@ def train(cli, config, *arguments):
     return json.loads(Path("run/config.json").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+def test_a_new_parser_and_a_new_decider_work_in_verify(cli, site, tiny_pipeline, tmp_path):
+    for kind, name in (("parser", "book"), ("decider", "surest")):
+        assert cli("new-plugin", kind, name).exit_code == 0
+        site.install(Path(name))
+        run_own_test(Path(name), tmp_path)
+        assert f"{name} ({kind}, from factkit-{name}-{kind})" in cli("show", name).stdout
+    Path("docs").mkdir()
+    Path("docs/a.book").write_text("= Lamps\nThe lamp is red.\n")
+    result = cli(
+        "verify",
+        "The lamp is red.",
+        "--docs",
+        "docs",
+        "--model",
+        tiny_pipeline,
+        "--decider",
+        "surest",
+        "--json",
+    )
+    [cited] = json.loads(result.stdout)[0]["evidence"]
+    assert (cited["title"], cited["source"], cited["start"]) == ("Lamps", "docs/a.book", 8)
+
+
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"parser", "decider"}))
 def test_new_plugin_passes_its_test_is_listed_and_trains(kind, cli, site, tiny_config, toy_file, tmp_path):
     assert cli("new-plugin", kind, "my-part").exit_code == 0
     site.install(folder := Path("my-part"))

@@ -4,14 +4,7 @@ import unicodedata
 import pytest
 
 from factkit import FactkitError
-from factkit.files.claims import (
-    Claim,
-    claims_from_lines,
-    read_claims,
-    read_passages,
-    read_stream,
-    split_claims,
-)
+from factkit.files.claims import Claim, claims_from_lines, read_claims, read_passages, read_stream
 from factkit.files.sentences import MAX_SENTENCE_CHARACTERS, sentence_spans
 
 FIRST, SECOND = "Refunds take 30 days, at most.", "The café is closed."
@@ -20,10 +13,6 @@ FIRST, SECOND = "Refunds take 30 days, at most.", "The café is closed."
 def saved(folder, name, text):
     (folder / name).write_bytes(text.encode())
     return folder / name
-
-
-def split(passage):
-    return [claim.text for claim in split_claims([Claim("1", passage)])]
 
 
 @pytest.mark.parametrize("is_clean", [True, False])
@@ -90,37 +79,9 @@ def test_standard_input_may_be_a_table_or_a_passage_in_any_encoding():
 
 def test_a_text_file_is_one_passage_and_a_record_is_another(tmp_path):
     text = saved(tmp_path, "answer.md", "Refunds take\r\n30 days. Shipping is free.\r\n")
-    assert split_claims(read_passages(text)) == [
-        Claim("1.1", "Refunds take 30 days."),
-        Claim("1.2", "Shipping is free."),
-    ]
+    assert read_passages(text) == [Claim("1", "Refunds take\r\n30 days. Shipping is free.")]
     table = saved(tmp_path, "answers.csv", 'id,claim\na,"It rains.\nIt is cold."\nb,It snows.\n')
-    assert [claim.id for claim in split_claims(read_passages(table))] == ["a.1", "a.2", "b.1"]
-
-
-def test_a_language_models_markdown_becomes_plain_claims():
-    answer = (
-        "## Summary\n\nHere are the key points:\n\n"
-        "1. **Refunds** take *30 days*. See [the policy](https://example.com/a).\n"
-        "2. **Shipping:** it is\n   free.\n\n"
-        "**Exceptions**\n\nRefunds are not given for:\n• gift cards\n• sale items\n\n"
-        "```\nprint('no claim')\n```\n\n| Plan | Price |\n|---|---|\n| Gold | $5 |\n\n---\n"
-    )
-    assert split(answer) == [
-        "Refunds take 30 days.",
-        "See the policy.",
-        "Shipping: it is free.",
-        "Refunds are not given for: gift cards",
-        "Refunds are not given for: sale items",
-        "Plan: Gold; Price: $5",
-    ]
-
-
-@pytest.mark.parametrize(
-    "passage", ["<script>alert(1)</script> is a tag.", "2*3*4 is 24.", "# Only a heading"]
-)
-def test_splitting_loses_no_claim(passage):
-    assert split(passage) == [passage]
+    assert [claim.id for claim in read_passages(table)] == ["a", "b"]
 
 
 @pytest.mark.parametrize(

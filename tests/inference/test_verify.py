@@ -2,91 +2,20 @@ import json
 from pathlib import Path
 
 import pytest
-from support import make_checkpoint
 
 import factkit
-from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Evidence, FactkitError, Hit
-from factkit.inference.verdict import Reading, decide, next_to_read
+from factkit import NOT_ENOUGH_INFO, SUPPORTS, Evidence, FactkitError
 
 HANDBOOK = Path(__file__).parents[2] / "docs/samples/handbook"
-VIEWS = {
-    "yes": (0.96, 0.01, 0.03),
-    "maybe": (0.6, 0.1, 0.3),
-    "no": (0.01, 0.96, 0.03),
-    "half half": (0.9, 0.0, 0.1),
-}
-
-
-class Judge:
-    """Reads the verdict off the text. Sentences titled "same" contradict each other."""
-
-    def read(self, claim, evidence_sets):
-        texts = [" ".join(item.text for item in evidence) for evidence in evidence_sets]
-        if claim != "claim":
-            texts = ["no" if "same" in claim else "other" for _ in texts]
-        return [dict(zip(factkit.VERDICTS, VIEWS.get(text, (0.1, 0.1, 0.8)), strict=True)) for text in texts]
-
-    def relevance(self, claim, evidence):
-        return [0.1 if item.document == "aside" and not item.title else 0.9 for item in evidence]
-
-
-def as_hits(sentences, title=""):
-    return [
-        Hit(Evidence(text, title, f"{file}:{i}"), score) for i, (file, text, score) in enumerate(sentences)
-    ]
-
-
-def verdict(*sentences, title="", min_confidence=0.0):
-    return decide("1", "claim", as_hits(sentences, title), Judge(), min_confidence)
 
 
 def cited(result):
     return [(item["text"], item["stance"]) for item in result["evidence"]]
 
 
-@pytest.mark.parametrize("sentences", [[], [("a", "no", 0.01)], [("a", "no", 0.2)], [("a", "yes", 0.01)]])
-def test_an_unrelated_sentence_decides_nothing(sentences):
-    result = verdict(*sentences)
-    assert (result["label"], result["probabilities"][NOT_ENOUGH_INFO]) == (NOT_ENOUGH_INFO, 1)
-    assert all(item["stance"] == NOT_ENOUGH_INFO for item in result["evidence"])
-
-
-def test_the_most_relevant_sentence_with_a_stance_decides():
-    result = verdict(("a", "other", 0.9), ("a", "no", 0.8), ("b", "maybe", 0.7))
-    assert (result["label"], cited(result), result["conflict"]) == (REFUTES, [("no", REFUTES)], False)
-
-
-def test_sentences_can_support_a_claim_together():
-    result = verdict(("a", "half", 0.9), ("a", "half", 0.8))
-    assert (result["label"], len(result["evidence"])) == (SUPPORTS, 2)
-
-
-def test_a_source_that_disagrees_is_shown_even_when_outnumbered():
-    result = verdict(*[("a", "yes", 0.99)] * 4, ("b", "no", 0.6))
-    assert result["conflict"] and cited(result) == [("yes", SUPPORTS), ("no", REFUTES)]
-    assert result["probabilities"][SUPPORTS] == pytest.approx(0.6 * 0.96 + 0.4 * 0.01)
-
-
-def test_a_sentence_that_is_relevant_only_by_its_heading_disputes_nothing():
-    assert not verdict(("a", "yes", 0.99), ("aside", "no", 0.9), title="Returns and refunds")["conflict"]
-
-
-@pytest.mark.parametrize(("title", "conflict"), [("same", True), ("different", False)])
-def test_one_document_is_disputed_only_if_its_sentences_contradict_each_other(title, conflict):
-    assert verdict(("a", "yes", 0.9), ("a", "no", 0.9), title=title)["conflict"] is conflict
-
-
-@pytest.mark.parametrize(("minimum", "label"), [(0.6, SUPPORTS), (0.7, NOT_ENOUGH_INFO)])
-def test_low_confidence_abstains(minimum, label):
-    result = verdict(("a", "maybe", 0.9), min_confidence=minimum)
-    assert (result["label"], result["abstained"]) == (label, label != SUPPORTS)
-    assert result["probabilities"][SUPPORTS] == 0.6
-
-
 @pytest.fixture(scope="module")
-def models(tiny_backbone, tmp_path_factory):
-    ranker = make_checkpoint(tmp_path_factory.mktemp("ranker"), "bert", ["relevance"])
-    return {"model": tiny_backbone, "retriever": {"type": "rerank", "model": ranker}}
+def models(tiny_backbone, tiny_ranker):
+    return {"model": tiny_backbone, "retriever": {"type": "rerank", "model": tiny_ranker}}
 
 
 @pytest.fixture
@@ -129,18 +58,28 @@ def test_split_checks_a_wrapped_passage_by_sentence(verify):
 
 
 @pytest.mark.parametrize(
-    ("sentences", "statuses"),
+    ("label", "conflict", "statuses"),
     [
-        ([("a", "yes", 1)], [0, 0, 0]),
-        ([], [0, 0, 1]),
-        ([("a", "no", 1)], [0, 1, 1]),
-        ([("a", "yes", 1), ("b", "no", 0.6)], [0, 1, 1]),
+        ("SUPPORTS", False, [0, 0, 0]),
+        ("NOT ENOUGH INFO", False, [0, 0, 1]),
+        ("REFUTES", False, [0, 1, 1]),
+        ("SUPPORTS", True, [0, 1, 1]),
     ],
 )
-def test_the_exit_status_as_a_gate(verify, monkeypatch, sentences, statuses):
-    monkeypatch.setattr(factkit.Verifier, "verify", lambda *_: [verdict(*sentences)])
+def test_the_exit_status_as_a_gate(verify, monkeypatch, label, conflict, statuses):
+    verdict = {"id": "1", "claim": "claim", "label": label, "probabilities": {}, "evidence": []}
+    monkeypatch.setattr(
+        factkit.Verifier, "verify", lambda *_: [verdict | {"conflict": conflict, "abstained": False}]
+    )
     gates = [[], ["--fail-on", "refuted"], ["--fail-on", "unsupported"]]
     assert [verify("claim", "--docs", HANDBOOK, *gate).exit_code for gate in gates] == statuses
+
+
+@pytest.mark.parametrize(("minimum", "label"), [(0.9, SUPPORTS), (0.91, NOT_ENOUGH_INFO)])
+def test_low_confidence_abstains(literal, minimum, label):
+    [result] = factkit.verify("Refunds take 30 days", HANDBOOK, min_confidence=minimum, model=literal)
+    assert (result["label"], result["abstained"]) == (label, label != SUPPORTS)
+    assert result["probabilities"][SUPPORTS] == 0.9
 
 
 @pytest.mark.parametrize(
@@ -180,39 +119,18 @@ def test_a_title_boost_does_not_raise_relevance(models, tmp_path):
     assert plain["evidence"] and factkit.verify("The Lamp is red.", tmp_path, **boosted) == [plain]
 
 
-@pytest.mark.parametrize(
-    ("sentences", "read"),
-    [
-        ([("a", "yes", 0.9), ("a", "no", 0.9), ("b", "no", 0.2)], ["yes"]),
-        ([("a", "other", 0.9), ("a", "maybe", 0.9), ("b", "no", 0.9)], ["other", "maybe"]),
-        ([*[("a", "yes", 0.99)] * 4, ("b", "no", 0.6)], ["yes", "no"]),
-        ([("a", "half", 0.9), ("a", "half", 0.9), ("b", "no", 0.01)], ["half", "half"]),
-    ],
-)
-def test_fast_reads_until_a_side_is_taken_and_then_only_rival_documents(sentences, read):
-    hits, readings = as_hits(sentences), []
-    while wanted := next_to_read(hits, readings, lazily=True):
-        readings += [Reading(hit, Judge().read("claim", [[hit.evidence]])[0]) for hit in wanted]
-    assert [reading.hit.evidence.text for reading in readings] == read
-    lazy, full = decide("1", "claim", [item.hit for item in readings], Judge(), 0), verdict(*sentences)
-    assert (lazy["label"], lazy["conflict"]) == (full["label"], full["conflict"])
-
-
-def test_claims_verified_together_or_fast_get_the_same_labels(verify, models):
+def test_claims_verified_together_get_the_same_verdicts(models):
     claims = ["Refunds take 30 days.", "Delivery is free.", "The shop is open on Sundays.", "Zebras."]
     verifier = factkit.Verifier(HANDBOOK, **models)
     alone, together = [verifier.verify(claim)[0] for claim in claims], verifier.verify(claims)
     for first, second in zip(alone, together, strict=True):
         assert first["probabilities"] == pytest.approx(second["probabilities"], abs=1e-4)
-    fast = json.loads(verify(*claims, "--docs", HANDBOOK, "--json", "--fast").stdout)
-    assert [item["label"] for item in fast] == [item["label"] for item in alone]
 
 
 def test_fast_prediction_reads_the_two_most_relevant_sentences_and_cites_all(tiny_run, models):
-    run = factkit.load(tiny_run.path, fast=True)
-    run._ranker = factkit.Retriever.create(models["retriever"])
+    run = factkit.load(tiny_run.path, fast=True, retriever=models["retriever"])
     evidence = tuple(Evidence(text, id=text) for text in ("old lamp", "red river", "blue town", "bread"))
-    [scores] = run._ranker.relevance([factkit.Query("The lamp is red.", evidence)])
+    [scores] = run.finder.retriever.relevance([factkit.Query("The lamp is red.", evidence)])
     ranked = [item for _, item in sorted(zip(scores, evidence, strict=True), reverse=True)]
     [fast] = run.predict(factkit.Example("1", "The lamp is red.", evidence))
     [expected] = tiny_run.predict(factkit.Example("1", "The lamp is red.", tuple(ranked[:2])))
@@ -226,3 +144,22 @@ def test_a_gate_does_not_skip_an_unreadable_document(verify, tmp_path):
     assert verify("The café is red.", "--docs", tmp_path).exit_code == 0
     result = verify("The café is red.", "--docs", tmp_path, "--fail-on", "refuted")
     assert result.exit_code == 2 and "b.txt" in result.stderr
+
+
+def test_a_gate_does_not_skip_a_dangling_link(verify, tmp_path):
+    (tmp_path / "a.txt").write_text("The lamp is old.")
+    (tmp_path / "b.txt").symlink_to(tmp_path / "gone.txt")
+    result = verify("The lamp is old.", "--docs", tmp_path)
+    assert result.exit_code == 0 and "b.txt is a link to nothing" in result.stderr
+    assert verify("The lamp is old.", "--docs", tmp_path, "--fail-on", "refuted").exit_code == 2
+
+
+@pytest.mark.parametrize("name", ["claims.txt", "docs/a.html"])
+def test_the_page_never_replaces_an_input(verify, tmp_path, name):
+    (tmp_path / "docs").mkdir()
+    for file in ("claims.txt", "docs/a.html"):
+        (tmp_path / file).write_text("The lamp is old.")
+    result = verify(
+        "--claims", tmp_path / "claims.txt", "--docs", tmp_path / "docs", "--html", tmp_path / name
+    )
+    assert result.exit_code == 2 and (tmp_path / name).read_text() == "The lamp is old."

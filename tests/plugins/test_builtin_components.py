@@ -1,14 +1,20 @@
 """Every built-in component passes the check that a plugin's author would run."""
 
-import pytest
-from support import make_checkpoint, toy_records, write_jsonl
+from pathlib import Path
 
-from factkit import testing
+import pytest
+from support import toy_records, write_jsonl
+
+from factkit import Parsers, testing
 from factkit.options import options_of
 from factkit.registry import REGISTRIES
 
+HANDBOOK = Path(__file__).parents[2] / "docs/samples/handbook"
 RECORDS = {
     "jsonl": toy_records(),
+    "answers": [
+        {"answer": "Bees fly. They talk.", "context": "Bees fly.", "spans": [{"start": 10, "end": 20}]}
+    ],
     "fever": [
         {"id": 1, "claim": "Bees fly.", "label": "SUPPORTS", "evidence": [[[7, 8, "Bee", 0]]]},
         {"id": 2, "claim": "Bees dream.", "label": "NOT ENOUGH INFO", "evidence": [[[9, None, None, None]]]},
@@ -35,11 +41,11 @@ def built_in(kind):
 
 
 @pytest.fixture(scope="module")
-def spec(tiny_backbone, tmp_path_factory):
+def spec(tiny_backbone, tiny_ranker):
     """A component's defaults, but for the options that are required or would download a model."""
     given = {
         "backbone": tiny_backbone,
-        "model": make_checkpoint(tmp_path_factory.mktemp("ranker"), "bert", labels=["relevance"]),
+        "model": tiny_ranker,
         "first": "bm25",
         "retrievers": ["bm25", "entity-link"],
     }
@@ -92,3 +98,13 @@ def test_augmenter(name, wordnet):
 @pytest.mark.parametrize("name", built_in("retriever"))
 def test_retriever(name, spec):
     testing.check_retriever(spec("retriever", name))
+
+
+@pytest.mark.parametrize("name", sorted(set(built_in("decider")) - {"language-model"}))  # It needs a server.
+def test_decider(name):
+    testing.check_decider(name)
+
+
+@pytest.mark.parametrize("file", sorted(HANDBOOK.iterdir()), ids=lambda file: file.suffix)
+def test_parser(file):
+    testing.check_parser(Parsers().for_file(file), file)

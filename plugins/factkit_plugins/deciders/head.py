@@ -1,4 +1,4 @@
-"""A softmax regression over named signals and hidden states, which can be fitted further from where it stands."""
+"""A softmax regression over named signals and hidden states, which can be fitted further."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -64,7 +64,7 @@ class Head:
     def _scores(self, signals: Sequence[Signals], states: np.ndarray | None) -> np.ndarray:
         weights = np.array(list(self.weights.values())).reshape(-1, self.classes)
         scores = _matrix(signals, list(self.weights)) @ weights
-        if self.states is not None and states is not None:
+        if self.states is not None and states is not None and states.shape[1] == len(self.states) - 1:
             scores += states @ self.states[:-1] + self.states[-1]
         return scores
 

@@ -22,6 +22,7 @@ def hear(
     cases: Sequence[Case],
     judge: Judge,
     passage_words: int,
+    answer_words: int,
     sentences: int,
     min_relevance: float,
     min_relevance_elsewhere: float,
@@ -29,7 +30,12 @@ def hear(
     """Each case must have a hit."""
     ranked = iter(judge.ranked([case for case in cases if case.context is None]))
     cases = [next(ranked) if case.context is None else case for case in cases]
-    passages = [passage_for(case, judge, passage_words, min_relevance_elsewhere) for case in cases]
+    passages = [
+        passage_for(
+            case, judge, passage_words if case.context is None else answer_words, min_relevance_elsewhere
+        )
+        for case in cases
+    ]
     readings = judge.read(
         [Query(case.claim, with_stops(passage)) for case, passage in zip(cases, passages, strict=True)]
     )

@@ -1,9 +1,10 @@
+import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from math import log, prod
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,6 @@ from factkit import (
     Decider,
     Decision,
     Evidence,
-    FactkitError,
     Hit,
     Judge,
     Query,
@@ -32,6 +32,7 @@ from factkit_plugins.deciders.passages import by_novelty
 from factkit_plugins.deciders.signals import log_odds, signals_of
 from factkit_plugins.deciders.weights import Weights
 
+log = logging.getLogger(__name__)
 SHIPPED = Path(__file__).with_name("default.safetensors")
 _FILE = "weights.safetensors"
 _MOST_CITED = 3
@@ -46,14 +47,15 @@ class LearntDecider(Decider):
     evidence lacks. `factkit tune` fits it further.
 
     Args:
-        weights: `default`, which ships with factkit, or a file of them. Null starts from the model's own view.
+        weights: `default`, which ships with factkit, or a file. Null starts from the model's own view.
         passage_words: The length of the passage: the best sentences with their neighbours.
+        answer_words: The same for a sentence of an answer.
         sentences: How many are also read alone, until one takes a side.
-        min_relevance: A sentence below this is cited only if it decides, and read alone only if it is the best.
+        min_relevance: Below this, a sentence is cited only if it decides, and read alone only if the best.
         min_relevance_elsewhere: Another document must be this relevant to join the passage, or to dispute.
         rivals: How many more sentences are read to see whether the sources disagree.
         min_confidence_to_dispute: Both sides of a dispute must be this sure.
-        flag_below: In an unsupported answer, the sentences with less support than this are the ones flagged.
+        flag_below: In an unsupported answer, the sentences with less support than this are flagged.
         penalty: In fitting, how firmly the signals' weights are held where they were.
         state_penalty: The same for the hidden states. Null leaves theirs as they are.
     """
@@ -62,6 +64,7 @@ class LearntDecider(Decider):
         self,
         weights: NameOrPath | None = None,
         passage_words: PositiveInt = 140,
+        answer_words: PositiveInt = 110,
         sentences: PositiveInt = 2,
         min_relevance: Probability = 0.05,
         min_relevance_elsewhere: Probability = 0.5,
@@ -73,6 +76,7 @@ class LearntDecider(Decider):
     ) -> None:
         self.weights = weights
         self.passage_words = passage_words
+        self.answer_words = answer_words
         self.sentences = sentences
         self.min_relevance = min_relevance
         self.rivals = rivals
@@ -89,15 +93,17 @@ class LearntDecider(Decider):
 
     def hear(self, cases: Sequence[Case], judge: Judge) -> list[Hearing]:
         require_verdicts("learnt", judge)
-        if self.heads.model not in ("", judge.model_name):
-            raise FactkitError(
-                f"the learnt decider's weights were fitted to {self.heads.model}, not to "
-                f"{judge.model_name or 'this model'}; use --decider rules, or fit new ones with `factkit tune`"
+        if self.heads.model and not _same_model(self.heads.model, judge.model_name):
+            log.warning(
+                "The learnt decider was fitted to %s, not to %s, so its probabilities are not calibrated; "
+                "fit it with `factkit tune`, or use --decider rules",
+                *(self.heads.model, judge.model_name or "this model"),
             )
+            self.heads = self.heads.for_another_model()
         blank = (Hit(Evidence(""), 0.0, 0.0),)
         filled = [case if case.hits else replace(case, hits=blank, context=None) for case in cases]
-        limits = (self.passage_words, self.sentences, self.min_relevance, self.disputes.min_relevance)
-        return hear(filled, judge, *limits)
+        limits = (self.passage_words, self.answer_words, self.sentences)
+        return hear(filled, judge, *limits, self.min_relevance, self.disputes.min_relevance)
 
     def decide(self, cases: Sequence[Case], judge: Judge) -> list[Decision]:
         hearings = self.hear(cases, judge)
@@ -213,10 +219,15 @@ def balanced(labels: Sequence[object]) -> np.ndarray:
 def answer_signals(supports: Sequence[float]) -> dict[str, float]:
     return {
         "bias": 1.0,
-        "all hold": log_odds(prod(supports)),
+        "all hold": log_odds(math.prod(supports)),
         "weakest holds": log_odds(min(supports)),
-        "length": log(len(supports)),
+        "length": math.log(len(supports)),
     }
+
+
+def _same_model(first: str, second: str) -> bool:
+    """A copy of a checkpoint in a folder of its name will do."""
+    return Path(first).name == Path(second).name
 
 
 def _disputed(chances: dict[str, float], dispute: list[Witness]) -> Decision:

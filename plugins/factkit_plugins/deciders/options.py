@@ -12,5 +12,6 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 def require_verdicts(decider: str, judge: Judge) -> None:
     if set(judge.task.labels) != set(VERDICTS):
         raise FactkitError(
-            f"the decider '{decider}' gives the three verdicts, but the labels are {', '.join(judge.task.labels)}"
+            f"the decider '{decider}' gives the three verdicts, "
+            f"but the labels are {', '.join(judge.task.labels)}"
         )

@@ -38,8 +38,9 @@ def passage_for(case: Case, judge: Judge, words: int, min_relevance_elsewhere: f
         or hit.relevance is None
         or hit.relevance >= min_relevance_elsewhere
     ]
-    if case.context is not None:  # An answer's sentence often gathers facts from several places.
-        hits = [hit for hit, _ in by_novelty(case.claim, hits)]
+    patience = 1
+    if case.context is not None:  # An answer's sentence gathers facts from several places, so those go first.
+        hits, patience = [hit for hit, _ in by_novelty(case.claim, hits)], 2
     queue: list[tuple[float, Evidence, Evidence | None]] = []
     for rank, hit in enumerate(hits):
         queue.append((rank, hit.evidence, None))
@@ -49,7 +50,7 @@ def passage_for(case: Case, judge: Judge, words: int, min_relevance_elsewhere: f
             for distance, (inner, item) in enumerate(zip([hit.evidence, *side], side, strict=False), 1):
                 if item.title != hit.evidence.title:  # Another section is about another thing.
                     break
-                queue.append((rank + step * distance, item, inner))
+                queue.append((rank + patience * step * distance, item, inner))
     taken: dict[Evidence, None] = {}
     for _, item, inner in sorted(queue, key=lambda entry: entry[0]):
         cost = len((item.text if any(item.title == other.title for other in taken) else item.passage).split())

@@ -1,4 +1,4 @@
-"""The numbers of a text by value, so that "2,500 grams" is "2.5 kg" and "$4.2 million" is not "$4.2 billion"."""
+"""The numbers of a text by value: "2,500 grams" is "2.5 kg", and "$4.2 million" is not "$4.2 billion"."""
 
 import re
 from collections.abc import Iterator

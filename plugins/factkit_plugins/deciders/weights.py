@@ -1,6 +1,6 @@
 """The learnt decider's three heads, and their file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,10 @@ class Weights:
     answers: Head = field(default_factory=lambda: Head(2, {"all hold": np.array([1.0, 0.0])}))
     model: str = ""
     """The checkpoint that they were fitted to."""
+
+    def for_another_model(self) -> "Weights":
+        """The signals mean the same for any model, but its hidden states do not."""
+        return Weights(replace(self.claims, states=None), replace(self.sentences, states=None), self.answers)
 
     def write(self, file: Path) -> None:
         tensors = {}

@@ -12,7 +12,7 @@ from factkit_plugins.readers.base import Placed, TextReader
 class AnswersReader(TextReader):
     """A language model's answers with their context, one JSON object a line. Each sentence is an example.
 
-    A sentence that overlaps one of the `spans` is REFUTES if its `kind` is `conflict`, or else NOT ENOUGH INFO.
+    One that overlaps a span is REFUTES if the span's `kind` is `conflict`, or else NOT ENOUGH INFO.
 
     Args:
         encoding: Of the files, such as `cp1252` or `utf-16`.

@@ -67,7 +67,7 @@ class Dense(Retriever):
         ) > self.max_sentences and index.fingerprint not in self._warned:
             self._warned.add(index.fingerprint)
             log.warning(
-                "%s has %d sentences, more than the dense retriever's max_sentences, so it is searched by words",
+                "%s has %d sentences, over the dense retriever's max_sentences, so it finds nothing there",
                 *(index.summary["name"], size),
             )
         return size <= self.max_sentences

@@ -1,0 +1,157 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from factkit.answers import statements
+
+
+def checked(text, question=None):
+    return [statement.claim for statement in statements(text, question) if not statement.skipped]
+
+
+def test_a_language_models_markdown_becomes_plain_claims():
+    answer = (
+        "## Summary\n\nHere are the key points:\n\n"
+        "1. **Refunds** take *30 days*. See [the policy](https://example.com/a).\n"
+        "2. **Shipping:** it is\n   free.\n\n"
+        "**Exceptions**\n\nRefunds are not given for:\n• gift cards\n• sale items\n\n"
+        "```\nprint('no claim')\n```\n\n| Plan | Price |\n|---|---|\n| Gold | $5 |\n\n---\n"
+    )
+    assert checked(answer) == [
+        "Refunds take 30 days.",
+        "See the policy.",
+        "Shipping: it is free.",
+        "Exceptions: Refunds are not given for: gift cards",
+        "Exceptions: Refunds are not given for: sale items",
+        "Plan: Gold; Price: $5",
+    ]
+    skipped = [item.skipped for item in statements(answer) if item.skipped]
+    assert skipped == ["heading", "announcement", "heading", "lead-in", "code"]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Hello there!", "greeting"),
+        ("Thanks for asking, that’s a great question.", "greeting"),
+        ("Hope that clears things up!", "greeting"),
+        ("If you have any other questions, feel free to ask.", "offer of help"),
+        ("Shall I look up the timetable?", "question"),
+        ("I'm sorry, but I can't find that in the documents.", "refusal"),
+        ("The provided context does not mention parking.", "refusal"),
+        ("# Opening hours", "heading"),
+        ("Source: timetable.pdf", "reference"),
+        ("Based on the passages, here is a summary:", "announcement"),
+    ],
+)
+def test_what_asserts_nothing_is_skipped_with_the_reason(text, reason):
+    assert [item.skipped for item in statements(text)] == [reason]
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("Sorry, refunds take 90 days.", "Refunds take 90 days."),
+        ("Great question, the ferry leaves at noon!", "The ferry leaves at noon!"),
+        ("I cannot confirm it, but the fee is probably waived.", None),
+        ("Thanks to the new bridge, the trip is short.", None),
+        ("Feel free to bring your dog.", None),
+        ("We cannot provide refunds.", None),
+        ("Did you know that entry is free?", None),
+        ("Here is the catch: entry costs $9.", None),
+        ("# Entry is free on Sundays", "Entry is free on Sundays"),
+        ("<script>alert(1)</script> is a tag.", None),
+        ("2*3*4 is 24.", None),
+        ("argv[1] is the first argument.", None),
+        ("It is important to book early.", None),
+        ("According to the provided documents, entry is free [2][3].", "Entry is free."),
+        ("Entry is free.[^1]", "Entry is free."),
+        ("Entry is free ([prices](https://example.com/p)).", "Entry is free."),
+        ("Entry is free (Source: prices.pdf).", "Entry is free."),
+    ],
+)
+def test_what_asserts_something_is_checked_whatever_surrounds_it(text, claim):
+    assert checked(text) == [claim or text]
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("Standard delivery takes two days. It costs $45.", "Standard delivery costs $45."),
+        ("The ferry leaves at noon. It's slow. Its deck is open.", "The ferry's deck is open."),
+        ("Bike repairs cost $9. However, they take a week.", "Bike repairs take a week."),
+        ("Ada Byron wrote notes. The engine was never built. She died young.", "Ada Byron died young."),
+        ("The shop sells a kettle. It costs $20.", "The shop sells a kettle. It costs $20."),
+        ("We ship by air. That costs $45.", "We ship by air. That costs $45."),
+        ("## Gold plan\nIt costs $5.", "Gold plan costs $5."),
+        ("## Gold plan\n- Phone support is included.", "Gold plan: Phone support is included."),
+        ("No refund is given if:\n- The seal is broken.", "No refund is given if: The seal is broken."),
+        ("Here are the items that you can return:\n- Helmets", "The items that you can return: Helmets"),
+        ("Entry is free [1].\n\nReferences:\n[1] Prices, page 2\n- https://example.com", "Entry is free."),
+    ],
+)
+def test_a_sentence_is_made_to_stand_alone(text, last):
+    assert checked(text)[-1] == last
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "claim"),
+    [
+        ("Is the shop open on Sundays?", "Yes.", "The shop is open on Sundays."),
+        ("Can visitors take photographs?", "No, they cannot.", "Visitors can not take photographs."),
+        ("Does the Gold plan include support?", "Yes", "The Gold plan does include support."),
+        ("Is there a fee?", "No. ", "There is not a fee."),
+        ("Are dogs allowed?", "Of course!", "Dogs are allowed."),
+        ("How much is delivery?", "Sure! $45.", "How much is delivery? $45."),
+        ("How much is delivery?", "It costs $45.", "How much is delivery? It costs $45."),
+        ("How much is delivery?", "Delivery costs $45.", "Delivery costs $45."),
+    ],
+)
+def test_a_bare_reply_gets_its_question(question, answer, claim):
+    assert checked(answer, question) == [claim]
+
+
+def test_every_saved_form_gives_the_same_claims():
+    text = "# Café\n\nThe café is\nopen. It sells tea.\n\n- Crème is extra.\n"
+    messy = "\ufeff" + unicodedata.normalize("NFD", text).replace("\n", "\r\n")
+    assert checked(messy) == checked(text) and len(checked(text)) == 3
+
+
+PIECES = [
+    "\n",
+    "\r\n",
+    "\r",
+    "\n\n",
+    "- ",
+    "1. ",
+    "# ",
+    "> ",
+    "**",
+    "```",
+    "|",
+    "|-|",
+    "[1]",
+    ": ",
+    ". ",
+    " ",
+    "It is ",
+    "Yes",
+    "word",
+    "\x0c",
+    "•",
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_offsets_are_true_and_in_order(text):
+    found, end = statements(text, "Is it open?"), 0
+    for statement in found:
+        assert (
+            end <= statement.start <= statement.end
+            and text[statement.start : statement.end] == statement.text
+        )
+        assert statement.skipped or statement.claim.strip()
+        end = statement.end

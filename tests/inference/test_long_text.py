@@ -1,0 +1,77 @@
+"""Text that is longer than the model takes is all read."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import toy_records, write_jsonl
+
+import factkit
+from factkit import NOT_ENOUGH_INFO, SUPPORTS, Evidence, Query
+from factkit.inference import judge
+from factkit.inference.long_text import claim_parts, windows_of
+
+TEXTS = st.text("ab .,\n", min_size=1, max_size=120).filter(str.strip)
+
+
+def letters(texts):
+    return "".join("".join(texts).split())
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(TEXTS, min_size=1, max_size=4), st.integers(3, 40))
+def test_windows_fit_and_hold_all_the_text_in_order(texts, limit):
+    def fits(query):
+        return sum(len(item.text) for item in query.evidence) <= limit
+
+    windows = windows_of(Query("claim", tuple(map(Evidence, texts))), fits, is_joined=True)
+    assert all(map(fits, windows))
+    assert letters(item.text for window in windows for item in window.evidence) == letters(texts)
+
+
+def test_each_part_of_a_long_claim_keeps_its_subject():
+    herbs = [f"herb{number}" for number in range(300)]
+    parts = claim_parts(
+        f"The shop sells {', '.join(herbs)}. It is open. It is open.", lambda text: len(text.split()) <= 30
+    )
+    assert parts[-1] == "It is open." != parts[-2]
+    assert all(part.startswith("The shop sells") and len(part.split()) <= 30 for part in parts[:-1])
+    assert set(herbs) <= {word.strip(",.") for part in parts for word in part.split()}
+
+
+@pytest.mark.parametrize("model", ["tiny_backbone", "tiny_run"])
+def test_predict_reads_the_end_of_long_evidence_and_of_a_long_claim(model, request, monkeypatch):
+    model = request.getfixturevalue(model)
+    run, read, read_batch = factkit.load(getattr(model, "path", model)), [], judge.read_batch
+    monkeypatch.setattr(judge, "read_batch", lambda *args: read.extend(args[1]) or read_batch(*args))
+    long = "Bread needs flour. " * 200 + "The castle is blue."
+    records = [
+        {"claim": "The lamp is red.", "evidence": [long, "Old town."]},
+        {"claim": f"{'old ' * 600}river", "evidence": "Town."},
+    ]
+    first, _ = run.predict(records)
+    assert all(judge.ModelJudge(run.model, None).fits(query) for query in read)
+    assert any("castle is blue" in item.text for query in read for item in query.evidence)
+    assert any(query.claim.endswith("river") for query in read)
+    assert {(item["id"], item["text"]) for item in first["evidence"]} == {("0", long), ("1", "Old town.")}
+    assert all(item["stance"] for item in first["evidence"])
+
+
+def test_training_reports_what_evaluate_gives_on_long_evidence(tiny_config, tmp_path):
+    records = [
+        item | {"evidence": ["Bread needs flour. " * 40 + item["evidence"][0]["text"]]}
+        for item in toy_records()[:6]
+    ]
+    file = write_jsonl(tmp_path / "dev.jsonl", records)
+    run = factkit.train(tiny_config, tmp_path / "run", overrides={"data.dev": file, "model.topics": None})
+    assert run.evaluate(file)["calibration_error"] == pytest.approx(
+        run.metrics["dev"]["calibration_error"], abs=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("ending", "label"), [("Bread needs flour.", SUPPORTS), ("Bread needs salt.", NOT_ENOUGH_INFO)]
+)
+def test_a_long_claim_is_no_truer_than_its_last_part(literal, tmp_path, ending, label):
+    (tmp_path / "a.txt").write_text("The lamp is red. Bread needs flour.")
+    [verdict] = factkit.verify("The lamp is red. " * 50 + ending, tmp_path, model=literal)
+    assert verdict["label"] == label and len(verdict["evidence"]) == (2 if label == SUPPORTS else 1)

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from fake_deciding import TextJudge, case_of
+from pytest import approx
+
+import factkit
+from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Case, Decision, Evidence, Hit, Index
+from factkit.inference import DEFAULT_MODEL
+from factkit_plugins.deciders.head import Head
+from factkit_plugins.deciders.learnt import SHIPPED
+from factkit_plugins.deciders.passages import passage_for
+from factkit_plugins.deciders.signals import signals_of
+from factkit_plugins.deciders.weights import Weights
+
+
+def learnt(**options):
+    return factkit.Decider.create({"type": "learnt", **options})
+
+
+def lacks(claim, evidence):
+    [signals] = signals_of(learnt().hear([case_of([("a", evidence, 0.9)], claim=claim)], TextJudge()))
+    flags = ("a name", "a date", "a year", "a number", "a bound")
+    return {flag for flag in flags if signals[f"passage lacks: {flag}"]}
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence", "expected"),
+    [
+        ("It weighs 1,200 grams.", "It weighs 1.2 kg.", set()),
+        ("It weighs 1.2 grams.", "It weighs 1.2 kg.", {"a number"}),
+        ("It takes two weeks.", "It takes 14 days.", set()),
+        ("It made $3 billion.", "It made $3 million.", {"a number"}),
+        ("It has twenty-five rooms.", "It has 25 rooms.", set()),
+        ("It closes at 7 pm.", "Hours: 11:0-19:0", set()),
+        ("It closes at 7 am.", "It closes at 7 p.m.", {"a number"}),
+        ("It has more than 20 rooms.", "It has 25 rooms.", {"a bound"}),
+        ("It opened in March 1999.", "It opened in April 1998.", {"a date", "a year"}),
+        ("The Bergen shop is open.", "The Porto shop is open.", {"a name"}),
+    ],
+)
+def test_the_signals_see_what_the_evidence_lacks(claim, evidence, expected):
+    assert lacks(claim, evidence) == expected
+
+
+def test_a_sentence_is_read_with_its_neighbours_and_cited_alone():
+    texts = [
+        ("Intro", "Hello."),
+        ("Lamp", "The lamp is new."),
+        ("Lamp", "yes"),
+        ("Lamp", "Except on Sundays."),
+    ]
+    units = [Evidence(text, title, f"a:{n}") for n, (title, text) in enumerate(texts)]
+    judge, case = TextJudge(Index.in_memory(units)), Case("claim", (Hit(units[2], 0.9, 0.9),))
+    decider = learnt()
+    decider.heads = Weights(Head(3, {"sentence: SUPPORTS": np.array([9.0, 0, 0])}))
+    [decision] = decider.decide([case], judge)
+    assert [item.id for item in judge.asked[0].evidence] == ["a:1", "a:2", "a:3"]
+    assert (decision.label, [item["id"] for item in decision.evidence]) == (SUPPORTS, ["a:2"])
+    assert passage_for(case, judge, 6, 0.5) == (units[1], units[2])
+
+
+def test_another_document_joins_the_passage_only_if_it_is_relevant():
+    case = case_of([("a", "one", 0.9), ("b", "two", 0.6), ("c", "three", 0.2), ("a", "four", 0.1)])
+    assert [item.text for item in passage_for(case, TextJudge(), 100, 0.5)] == ["one", "four", "two"]
+
+
+def test_a_source_that_disagrees_is_shown_even_when_outnumbered():
+    [decision] = learnt().decide([case_of([*[("a", "yes", 0.99)] * 4, ("b", "no", 0.6)])], TextJudge())
+    assert decision.conflict and [item["stance"] for item in decision.evidence] == [SUPPORTS, REFUTES]
+    assert decision.probabilities[SUPPORTS] < 0.7
+
+
+def test_with_nothing_found_it_is_not_enough_info_and_no_certainty():
+    [decision] = learnt(weights="default").decide([Case("claim", ())], TextJudge())
+    assert decision.label == NOT_ENOUGH_INFO and 0.5 < decision.probabilities[NOT_ENOUGH_INFO] < 1
+
+
+@pytest.mark.parametrize(
+    ("supports", "flagged"),
+    [
+        ([0.99, 0.97], []),
+        ([0.99, 0.1], [1]),
+        ([0.99, 0.6, 0.55, 0.6], [1, 2, 3]),
+        ([0.99] * 30 + [0.3], [30]),
+    ],
+)
+def test_an_answer_is_unsupported_exactly_if_a_sentence_is_flagged(supports, flagged):
+    sentences = [Decision({SUPPORTS: p, REFUTES: 0.0, NOT_ENOUGH_INFO: 1 - p}, []) for p in supports]
+    support, concluded = learnt(weights="default").conclude(sentences)
+    assert [n for n, item in enumerate(concluded) if item.label != SUPPORTS] == flagged
+    assert (support < 0.5) == bool(flagged) and support <= min(supports)
+
+
+def test_a_head_learns_from_states_and_a_firm_prior_holds_it():
+    states = np.random.default_rng(0).normal(size=(60, 5)) + 10
+    targets, signals = np.eye(2)[(states[:, 0] > 10).astype(int)], [{"bias": 1.0}] * 60
+    start = Head(2, {"bias": np.array([1.0, 0.0])})
+    loose, firm = (start.fitted(signals, states, targets, np.ones(60), size, size) for size in (0.01, 1e6))
+    assert (loose.probabilities(signals, states).argmax(1) == targets.argmax(1)).mean() > 0.95
+    assert firm.probabilities(signals, states) == approx(start.probabilities(signals), abs=1e-3)
+
+
+def test_the_shipped_weights_are_small_and_know_every_signal_and_their_model(caplog):
+    weights = Weights.read(SHIPPED)
+    assert SHIPPED.stat().st_size < 5_000_000 and weights.model == DEFAULT_MODEL
+    case = case_of([("a", "yes", 0.9)])
+    in_answer = Case(case.claim, case.hits, context=(case.hits[0].evidence,))
+    of_claim, of_sentence = signals_of(learnt(weights="default").hear([case, in_answer], TextJudge()))
+    assert (set(weights.claims.weights), set(weights.sentences.weights)) == (set(of_claim), set(of_sentence))
+    assert "not calibrated" in caplog.text

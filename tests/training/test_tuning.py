@@ -1,0 +1,96 @@
+import json
+
+import pytest
+from support import THINGS, write_jsonl
+
+import factkit
+from factkit import FactkitError
+
+COLOURS = ["red", "blue", "old"]
+
+
+@pytest.fixture(scope="module")
+def docs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("docs")
+    for thing in THINGS:
+        (folder / f"{thing}.txt").write_text("".join(f"The {thing} is {colour}. " for colour in COLOURS))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def claims(tmp_path_factory):
+    """A random model cannot tell these apart, but the words that the evidence lacks can."""
+    endings = dict.fromkeys(COLOURS, "SUPPORTS") | dict.fromkeys(
+        ["near town", "bread flour", "needs flour"], "NOT ENOUGH INFO"
+    )
+    records = [
+        {"claim": f"The {thing} is {ending}.", "label": label, "file": f"{thing}.txt"}
+        for thing in THINGS
+        for ending, label in endings.items()
+    ]
+    return write_jsonl(tmp_path_factory.mktemp("labels") / "claims.jsonl", records)
+
+
+def test_tuning_gains_keeps_the_backbone_and_works_as_a_model(cli, tiny_pipeline, docs, claims, tmp_path):
+    flags = ["--docs", docs, "--within", "file", "--json"]
+    result = cli(
+        "tune", tiny_pipeline, claims, "-o", tmp_path / "new", "--set", "decider.penalty=0.1", *flags
+    )
+    report = json.loads(result.stdout)
+    before = json.loads(cli("evaluate", tiny_pipeline, claims, *flags).stdout)
+    assert report["before"]["balanced_accuracy"] == before["balanced_accuracy"] < 0.7
+    assert report["after"]["balanced_accuracy"] > 0.9 and "rose by" in report["conclusion"]
+    moved = (tmp_path / "new").rename(tmp_path / "moved")
+    assert {file.suffix for file in moved.rglob("*") if file.is_file()} <= {".json", ".txt", ".safetensors"}
+    assert json.loads(cli("evaluate", moved, claims, *flags, "--fast").stdout)["balanced_accuracy"] > 0.7
+    old, new = (factkit.load(name).model.state_dict() for name in (tiny_pipeline, moved))
+    assert all(old[key].equal(new[key]) for key in old if key.startswith("encoder"))
+    assert "holds a run" in cli("tune", tiny_pipeline, claims, "-o", moved, *flags).stderr
+
+
+def test_with_no_gain_it_says_so_and_keeps_the_decider(literal, tiny_ranker, docs, claims, tmp_path):
+    run = factkit.tune(
+        literal, claims, tmp_path / "new", docs, retriever={"type": "rerank", "model": tiny_ranker}
+    )
+    assert "no gain" in run.metrics["tuning"]["conclusion"] and run.decider.spec["type"] == "literal"
+
+
+def test_it_can_aim_for_a_precision(tiny_pipeline, docs, claims, tmp_path):
+    records = [json.loads(line) for line in claims.read_text().splitlines()]
+    for record in records[:18:6]:
+        record["label"] = "NOT ENOUGH INFO"
+    noisy = write_jsonl(tmp_path / "noisy.jsonl", records)
+    options = {"within": "file", "precision": 1.0, "overrides": {"decider.penalty": 0.1}}
+    run = factkit.tune(tiny_pipeline, noisy, tmp_path / "new", docs, **options)
+    threshold = run.metrics["tuning"]["min_support"]
+    assert run.metrics["tuning"]["after"]["supports_precision"] < 1 and threshold > 0.5
+    verdicts = factkit.verify(records, docs, within="file", model=run.path)
+    assert any(verdict["abstained"] for verdict in verdicts)
+    assert all(
+        item["probabilities"]["SUPPORTS"] >= threshold for item in verdicts if item["label"] == "SUPPORTS"
+    )
+
+
+@pytest.mark.parametrize("has_spans", [True, False])
+def test_it_learns_from_answers_with_or_without_spans(cli, tiny_pipeline, tmp_path, has_spans):
+    records = []
+    for thing in THINGS:
+        for colour in COLOURS:
+            context, opening = f"The {thing} is {colour}.", f"The {thing} is {colour}. "
+            spans = {"spans": [{"start": 0, "end": 5}]} if has_spans else {}
+            records.append({"answer": opening, "context": context, "label": "supported"})
+            records.append(
+                {"answer": "Bread needs flour.", "context": context, "label": "unsupported"} | spans
+            )
+    file = write_jsonl(tmp_path / "answers.jsonl", records)
+    result = cli("tune", tiny_pipeline, file, "-o", tmp_path / "new", "--set", "decider.penalty=0.1")
+    assert "rose by" in result.stdout and "after (5 folds)" in result.stdout
+    verifier = factkit.Verifier(model=tmp_path / "new")
+    assert [item["label"] for item in verifier.verify_answers(records[:2])] == ["supported", "unsupported"]
+
+
+def test_too_few_labels_are_refused_and_leave_nothing(tiny_pipeline, docs, claims, tmp_path):
+    (few := tmp_path / "few.jsonl").write_text("\n".join(claims.read_text().splitlines()[:9]))
+    with pytest.raises(FactkitError, match="needs 10 labels"):
+        factkit.tune(tiny_pipeline, few, tmp_path / "new", docs)
+    assert not (tmp_path / "new").exists()
