@@ -82,13 +82,11 @@ class Table:
 
     def records(self, exact: bool = False) -> Iterator[tuple[str, dict[str, str]]]:
         """Each row's cells by column. Unless `exact`, they are trimmed and their lines end in LF."""
-        if repeated := [name for name, count in Counter(filter(None, self.columns)).items() if count > 1]:
-            raise FactkitError(f"{self.place}: the header names {repeated[0]} twice")
         if self.title and not exact:
             log.warning(
                 "%s: taken for the header; the text above it is not read: %.60r", self.place, self.title
             )
-        for place, row in self._even_rows():
+        for place, row in self.even_rows():
             cells = row if exact else [re.sub(r"\r\n?", "\n", cell).strip() for cell in row]
             yield place, {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}
 
@@ -101,8 +99,10 @@ class Table:
             return FactkitError(f"{place}: JSON, not a table; for the native format use --reader jsonl")
         return FactkitError(f"{place}: no column is headed {column!r}; found: {', '.join(_filled(row)):.200}")
 
-    def _even_rows(self) -> Rows:
+    def even_rows(self) -> Rows:
         """A cell too many or too few moves text into the wrong column, so a row must fit the header."""
+        if repeated := [name for name, count in Counter(filter(None, self.columns)).items() if count > 1]:
+            raise FactkitError(f"{self.place}: the header names {repeated[0]} twice")
         named = max(i for i, cell in enumerate(self.header, 1) if cell.strip())
         read = max(i for i, column in enumerate(self.columns, 1) if column)
         lengths: dict[int, str] = {}

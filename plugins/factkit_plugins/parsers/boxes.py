@@ -12,6 +12,18 @@ _BOX = re.compile(f"({_YES}|{_NO})")
 _ANY_BOX = re.compile(f"({_YES}|{_NO}|{_TYPED})")
 _IS_TICKED = re.compile(rf"{_YES}|\[[^ ]\]|√")
 _MAX_OPTIONS = 20
+_DINGBATS = {  # Symbol fonts draw these in place of letters.
+    "wingdings": {"þ": "☑", "ý": "☒", "x": "☒", "¨": "☐", "o": "☐", "q": "☐", "ü": "✓", "û": "✗"},
+    "wingdings2": {"R": "☑", "S": "☒", "T": "☒", "£": "☐", "P": "✓", "O": "✗"},
+}
+
+
+def dingbat(character: str, font: str) -> str:
+    """The box or tick that a font draws for a character, or else the character."""
+    if "ingdings" not in font:
+        return character
+    glyphs = _DINGBATS["wingdings2" if "2" in font else "wingdings"]
+    return glyphs.get(chr(ord(character) & 0xFF), "•") if character.strip() else character
 
 
 def opens_with_box(text: str) -> bool:
@@ -22,14 +34,15 @@ def boxes_in_words(sentences: list[str]) -> list[str]:
     """A paragraph's sentences. A lone box that opens it holds for all of them."""
     if sentences and (box := _ANY_BOX.match(sentences[0])):
         rest = [sentences[0][box.end() :].lstrip(), *sentences[1:]]
-        if not any(map(_ANY_BOX.search, rest)):
+        if rest[0] and not any(map(_ANY_BOX.search, rest)):
             return [labelled(sentence, _answer(box[0])) for sentence in rest]
     return [_options(sentence) for sentence in sentences]
 
 
 def cell_in_words(cell: str) -> str:
     """A table's cell that holds only a tick or a cross says yes or no."""
-    return _answer(cell) if cell in ("√", "×", "✕", "✖") else "".join(boxes_in_words([cell]))
+    is_mark = cell in ("√", "×", "✕", "✖") or _ANY_BOX.fullmatch(cell)
+    return _answer(cell) if is_mark else "".join(boxes_in_words([cell]))
 
 
 def _options(text: str) -> str:
@@ -40,10 +53,12 @@ def _options(text: str) -> str:
         return text
     question, labels = parts[0], parts[2::2]
     if not any(map(str.isalnum, labels[-1])):  # Each box follows its label.
-        question, first = re.split(r"(?<=[:?]) (?!.*[:?] )|^(?!.*[:?] )", question[-1000:], maxsplit=1)
-        labels = [first, *labels[:-1]]
+        cut = max(question.rfind(": "), question.rfind("? ")) + 1
+        question, labels = question[:cut], [question[cut:], *labels[:-1]]
     options = [(label.strip(" ,;/"), _answer(box)) for label, box in zip(labels, parts[1::2], strict=True)]
-    if all(is_answer(label) for label, _ in options):
+    if not all(label for label, _ in options):
+        return text
+    if question and all(is_answer(label) for label, _ in options):
         chosen = [label for label, answer in options if answer == "yes"]
         return labelled(question, chosen[0] if len(chosen) == 1 else "unknown")
     return " ".join([question, *(labelled(label, answer) for label, answer in options)]).strip()

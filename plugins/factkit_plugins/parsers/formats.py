@@ -3,14 +3,16 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from factkit import Document, Evidence, FactkitError, Parser
-from factkit.files import TABLE_SUFFIXES, parse_json, suffix_of
+from factkit.files import TABLE_SUFFIXES, parse_json, read_json, suffix_of
 from factkit_plugins.parsers.layout import Layout
-from factkit_plugins.parsers.records import read_json_records, read_table
-from factkit_plugins.parsers.source import parsing, read_markup, read_text
+from factkit_plugins.parsers.own_output import check_text, check_title
+from factkit_plugins.parsers.records import read_json_document, read_table
+from factkit_plugins.parsers.source import parsing, read_text
 from factkit_plugins.parsers.statements import json_statements
-from factkit_plugins.parsers.text import parse_rst, parse_text
+from factkit_plugins.parsers.text import parse_text
 from factkit_plugins.parsers.units import in_memory, sentences
 from factkit_plugins.readers.wikipedia import read_dump
 
@@ -21,14 +23,24 @@ def _or_gzipped(*suffixes: str) -> tuple[str, ...]:
     return (*suffixes, *(f"{suffix}.gz" for suffix in suffixes))
 
 
+def _document_text(path: Path, encoding: str) -> str:
+    check_text(text := read_text(path, encoding), path)
+    return text
+
+
 class LayoutParser(Parser):
     """For a file that is one document of headings, paragraphs, lists and tables."""
+
+    format: ClassVar[str] = "text"
+    """What a damaged file is said not to be."""
 
     @abstractmethod
     def layout(self, path: Path, encoding: str) -> Layout: ...
 
     def parse(self, path: Path, encoding: str) -> Document:
-        layout = self.layout(path, encoding)
+        with parsing(path, self.format):
+            layout = self.layout(path, encoding)
+        check_title(layout.title, path)
         return Document(sentences(layout, path), layout.text)
 
 
@@ -54,7 +66,7 @@ class TextParser(LayoutParser):
             raise FactkitError(f"{path}: compressed; unpack it first")
         if suffix_of(path) in _NOT_TEXT:
             raise FactkitError(f"{path}: no parser reads this format; save it as PDF, DOCX, CSV or text")
-        return parse_text(read_text(path, encoding))
+        return parse_text(_document_text(path, encoding))
 
     def parse_text(self, text: str, title: str = "") -> Document:
         """A string in memory, with offsets into it."""
@@ -63,12 +75,16 @@ class TextParser(LayoutParser):
 
 @Parser.register("rst")
 class RstParser(LayoutParser):
-    """reStructuredText, without its code blocks and directives."""
+    """reStructuredText, without its code and comments."""
 
     suffixes = _or_gzipped(".rst")
+    libraries = ("docutils",)
+    format = "reStructuredText"
 
     def layout(self, path: Path, encoding: str) -> Layout:
-        return parse_rst(read_text(path, encoding))
+        from factkit_plugins.parsers.rst import parse_rst
+
+        return parse_rst(_document_text(path, encoding))
 
 
 @Parser.register("markdown")
@@ -77,13 +93,12 @@ class MarkdownParser(LayoutParser):
 
     suffixes = _or_gzipped(".md", ".markdown")
     libraries = ("markdown-it-py", "selectolax")
+    format = "Markdown"
 
     def layout(self, path: Path, encoding: str) -> Layout:
         from factkit_plugins.parsers.markdown import parse_markdown
 
-        text = read_text(path, encoding)
-        with parsing(path, "Markdown"):
-            return parse_markdown(text)
+        return parse_markdown(_document_text(path, encoding))
 
     def parse_text(self, text: str, title: str = "") -> Document:
         """A string in memory, with offsets into it. Code is kept, since a passage was chosen to be read."""
@@ -94,22 +109,24 @@ class MarkdownParser(LayoutParser):
 
 @Parser.register("html")
 class HtmlParser(LayoutParser):
-    """Web pages, without their scripts, styles and navigation."""
+    """Web pages, without what is hidden and without the site's navigation."""
 
     suffixes = (".html", ".htm", ".xhtml")
     libraries = ("selectolax",)
+    format = "an HTML page"
 
     def layout(self, path: Path, encoding: str) -> Layout:
         from factkit_plugins.parsers.html import parse_html
+        from factkit_plugins.parsers.html_tree import read_markup
 
-        with parsing(path, "an HTML page"):
-            return parse_html(read_markup(path, encoding))
+        check_text(markup := read_markup(path, encoding), path)
+        return parse_html(markup)
 
     def parse_text(self, text: str, title: str = "") -> Document:
         """A string in memory. Offsets count the markup, where those of a file count the extracted text."""
-        from factkit_plugins.parsers.html import html_blocks
+        from factkit_plugins.parsers.html import parse_in_place
 
-        return in_memory(Layout(text, list(html_blocks(text))), title)
+        return in_memory(parse_in_place(text), title)
 
 
 @Parser.register("pdf")
@@ -117,7 +134,8 @@ class PdfParser(LayoutParser):
     """PDF files that hold text."""
 
     suffixes = (".pdf",)
-    libraries = ("pypdf",)
+    libraries = ("pypdfium2",)
+    format = "a PDF"
 
     def layout(self, path: Path, encoding: str) -> Layout:
         from factkit_plugins.parsers.pdf import read_pdf
@@ -130,7 +148,7 @@ class WordParser(LayoutParser):
     """Word documents, with tracked changes accepted."""
 
     suffixes = (".docx",)
-    libraries = ("python-docx",)
+    format = "a Word document"
 
     def layout(self, path: Path, encoding: str) -> Layout:
         from factkit_plugins.parsers.word import read_word
@@ -138,14 +156,28 @@ class WordParser(LayoutParser):
         return read_word(path)
 
 
+@Parser.register("notebook")
+class NotebookParser(LayoutParser):
+    """Jupyter notebooks: their Markdown cells and outputs, without the code."""
+
+    suffixes = (".ipynb",)
+    libraries = MarkdownParser.libraries
+    format = "a Jupyter notebook"
+
+    def layout(self, path: Path, encoding: str) -> Layout:
+        from factkit_plugins.parsers.notebook import parse_notebook
+
+        return parse_notebook(read_json(path))  # The format is UTF-8 by definition.
+
+
 @Parser.register("json")
 class JsonParser(Parser):
-    """JSON Lines or a JSON array, in which each record is a document or a page of FEVER's Wikipedia."""
+    """JSON and JSON Lines: records with a text are documents, and other values are read as statements."""
 
     suffixes = _or_gzipped(".jsonl", ".ndjson", ".json")
 
     def parse(self, path: Path, encoding: str) -> Document:
-        return Document(read_json_records(path, encoding))
+        return read_json_document(path, encoding)
 
     def parse_text(self, text: str, title: str = "") -> Document:
         """A JSON object or array in memory, as statements with offsets into `text`."""
@@ -161,7 +193,7 @@ class TableParser(Parser):
     suffixes = _or_gzipped(*TABLE_SUFFIXES)
 
     def parse(self, path: Path, encoding: str) -> Document:
-        return Document(read_table(path, encoding))
+        return read_table(path, encoding)
 
 
 @Parser.register("wikipedia-zip")

@@ -45,12 +45,25 @@ class _Placed(NamedTuple):
     """False in the rows that a merged cell reaches down to."""
 
 
-def statements(rows: Sequence[Sequence[Cell]], caption: str = "") -> Iterator[Statement]:
+def statements(
+    rows: Sequence[Sequence[Cell]], caption: str = "", is_marked: bool = False
+) -> Iterator[Statement]:
+    """With `is_marked`, the header rows are marked or there are none. Otherwise they are guessed."""
     allowance = _Allowance(rows)
     grid = [row for row in _placed(rows, allowance) if any(place.text and place.is_own for place in row)]
     is_wide = any(len(row) > 1 for row in grid)
-    header_rows = _header_rows(grid)
-    title = (caption,) if (caption := clean(caption)) else ()
+    header_rows = _first_rows(grid) if is_marked else _header_rows(grid)
+    first_data = next(
+        (
+            row
+            for number, row in enumerate(grid)
+            if number > min(header_rows, default=0) and number not in header_rows
+        ),
+        [],
+    )
+    # In a format with no merged cells, a table in sections opens with a row that has only its first cell.
+    is_in_sections = bool(header_rows) and _is_lone(first_data)
+    title: tuple[str, ...] = (caption,) if (caption := clean(caption)) else ()
     section: tuple[str, ...] = ()
     unused: Statement | None = None  # A header with nothing under it is all that the table says there.
     names: dict[int, list[str]] = {}
@@ -63,7 +76,9 @@ def statements(rows: Sequence[Sequence[Cell]], caption: str = "") -> Iterator[St
             if number - 1 not in header_rows:
                 names, names_end_with_section = {}, bool(section)
             _add_names(names, row, allowance)
-        elif _is_section(row, is_wide, bool(names), is_first=number == 0):
+        elif (is_in_sections and names and _is_lone(row)) or _is_section(
+            row, grid[number + 1 : number + 2], is_wide, bool(names), number == 0
+        ):
             name, rest = _caption(filled[0].cell.text) if number == 0 else (filled[0].cell.text, [])
             if unused:
                 yield unused
@@ -144,6 +159,10 @@ def _caption(text: str) -> tuple[str, list[str]]:
     return ", ".join(lines[:kept]), lines[kept:]
 
 
+def _first_rows(grid: list[list[_Placed]]) -> set[int]:
+    return {number for number, row in enumerate(grid[:2]) if row[0].cell.is_header}
+
+
 def _header_rows(grid: list[list[_Placed]]) -> set[int]:
     wide = [number for number, row in enumerate(grid) if len(row) > 1]
     marked = {
@@ -200,12 +219,19 @@ def _add_names(names: dict[int, list[str]], row: list[_Placed], allowance: _Allo
                 names.setdefault(column, []).append(name)
 
 
-def _is_section(row: list[_Placed], is_wide: bool, has_names: bool, is_first: bool) -> bool:
+def _is_lone(row: list[_Placed]) -> bool:
+    return bool(row and row[0].text) and not any(place.text for place in row[1:]) and len(row[0].text) <= 80
+
+
+def _is_section(
+    row: list[_Placed], following: list[list[_Placed]], is_wide: bool, has_names: bool, is_first: bool
+) -> bool:
     first = row[0]
     if not first.text or any(place.text for place in row[1:]):
         return False
     if first.cell.is_header:
-        return len(row) == 1 or not (has_names or is_first)
+        # Beside an empty cell it may be only a label whose value is missing or struck out.
+        return len(row) == 1 or any(_SUBROW.match(below[0].text) for below in following)
     is_label = len(first.text.split()) <= _LABEL_WORDS and not first.text.endswith((".", "!"))
     return is_wide and is_label and len(row) == 1 and (has_names or is_first)
 

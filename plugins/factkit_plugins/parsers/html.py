@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
-from factkit_plugins.parsers.boxes import TICKED, UNTICKED
+from factkit import FactkitError
+from factkit_plugins.parsers.boxes import TICKED, UNTICKED, cell_in_words
 from factkit_plugins.parsers.grid import MAX_COLUMNS, Cell, Span, joined_span
-from factkit_plugins.parsers.html_unseen import is_unseen
-from factkit_plugins.parsers.layout import Block, Extract, Layout
+from factkit_plugins.parsers.html_tree import tree
+from factkit_plugins.parsers.html_unseen import children, unseen_elements
+from factkit_plugins.parsers.layout import Extract, Layout, stated_title
 from factkit_plugins.parsers.lines import STOP, unix_view
 from factkit_plugins.parsers.text import is_prose, text_blocks
-from factkit_plugins.parsers.wording import lowered, raised
+from factkit_plugins.parsers.wording import is_answer, lowered, raised
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = {"ul", "ol", "dd"}
@@ -22,33 +24,42 @@ _BLOCKS = {*_HEADINGS, *_LISTS} | {
     *("figure", "figcaption", "details", "summary", "fieldset", "legend", "button"),
 }
 _MAX_TABLE_NESTING = 4
-_PLACE = re.compile(r"<!--@(\d+)-(\d+)-->")
+_SHIFT = re.compile(r"vertical-align\s*:\s*(sup|sub)(?:er)?\b")
+_PLACE = re.compile("\ufdd0([0-9]+)-([0-9]+)\ufdd1")  # Unicode keeps these two for a program's own use.
 _TOKEN = re.compile(r"<!--.*?(?:-->|\Z)|</?[a-zA-Z](?:\"[^\"<]*\"|[^<>])*+>|(?P<text>[^<]+|<)", re.DOTALL)
 
 
 def parse_html(markup: str) -> Layout:
-    page = LexborHTMLParser(markup)
-    title = page.css_first("head > title")
-    return _Walk().through(page.body).layout(title.text() if title else "")
+    if "\0" in markup:
+        raise FactkitError("damaged, or not an HTML page")
+    page = tree(markup)
+    return _Walk(unseen_elements(page)).through(page.body).layout(_title(page))
 
 
-def html_blocks(source: str, start: int = 0, end: int | None = None) -> Iterator[Block]:
-    """The blocks of the HTML in a part of `source`, as spans of it."""
+def parse_in_place(source: str, start: int = 0, end: int | None = None) -> Layout:
+    """The HTML in `source`, or in a part of it, with offsets into `source`."""
 
     def with_place(token: re.Match[str]) -> str:
         if not (text := token["text"] or "").strip():
             return "" if token[0].startswith("<!--") else token[0]
         first = start + token.start() + len(text) - len(text.lstrip())
-        return f"<!--@{first}-{first + len(text.strip())}-->{text}"
+        return f"\ufdd0{first}-{first + len(text.strip())}\ufdd1" + text.replace("\ufdd0", "")
 
-    # The tree keeps no offsets, so a comment before each run of text carries them through it.
-    return _Walk().through(LexborHTMLParser(_TOKEN.sub(with_place, source[start:end])).body).in_source()
+    # The tree keeps no offsets, so a note before each run of text carries them through it.
+    page = tree(_TOKEN.sub(with_place, source[start:end]))
+    extract = _Walk(unseen_elements(page, is_whole_page=end is None)).through(page.body)
+    return Layout(source, list(extract.in_source()), stated_title(_PLACE.sub("", _title(page))))
+
+
+def _title(page: LexborHTMLParser) -> str:
+    return title.text() if (title := page.css_first("title:not(svg title)")) else ""
 
 
 class _Walk:
     """Gathers the text between block tags. It keeps its own stack, since unclosed tags nest without end."""
 
-    def __init__(self, nesting: int = 0) -> None:
+    def __init__(self, unseen: set[int], nesting: int = 0) -> None:
+        self.unseen = unseen
         self.nesting = nesting
         self.extract = Extract()
         self.pieces: list[str] = []
@@ -61,36 +72,29 @@ class _Walk:
         self.after_break = False
 
     def through(self, root: Node | None) -> Extract:
-        stack = [(child, True) for child in _children(root)][::-1]
+        stack = [(child, True) for child in children(root)][::-1]
         while stack:
             node, is_opening = stack.pop()
             if node.tag == "-text":
                 self._text(node.text_content or "")
-            elif node.tag == "-comment":
-                self._place(node)
-            elif not is_unseen(node) and self._enter(node, is_opening):
-                stack += [(node, False), *[(child, True) for child in _children(node)][::-1]]
+            elif node.is_element_node and node.mem_id not in self.unseen and self._enter(node, is_opening):
+                stack += [(node, False), *[(child, True) for child in children(node)][::-1]]
         self._flush()
         return self.extract
 
-    def _text(self, text: str) -> None:
+    def _text(self, noted: str) -> None:
+        text = _PLACE.sub("", noted)
         if self.after_break and text.strip():
             self.after_break = False
             if not self.heading and not text.lstrip()[0].islower():
-                last = self.spans[-1:]
-                del self.spans[-1:]
                 self._flush()
-                self.spans = last
         self.pieces.append(text)
+        self.spans += [(int(start), int(end)) for start, end in _PLACE.findall(noted)]
         self.has_own_words |= not self.in_jump and any(map(str.isalpha, text))
-
-    def _place(self, comment: Node) -> None:
-        if place := _PLACE.fullmatch(comment.html or ""):
-            self.spans.append((int(place[1]), int(place[2])))
 
     def _enter(self, node: Node, is_opening: bool) -> bool:
         """Take note of a tag, and say whether its children are still to be read."""
-        tag = node.tag
+        tag, style = node.tag or "", node.attributes.get("style") or ""
         if tag == "br":
             self.pieces.append(" ")
             self.after_break = True
@@ -99,10 +103,17 @@ class _Walk:
             self.has_jump |= self.in_jump
         elif tag == "input" and is_opening:
             self._input(node)
-        elif tag in ("sup", "sub") and self.nesting < _MAX_TABLE_NESTING:
-            self._shifted(node)
+        elif node.child is None and is_opening and tag not in _BLOCKS:
+            self._icon(node)
+        elif (
+            shift := _SHIFT.search(style) or _SHIFT.fullmatch(f"vertical-align:{tag}")
+        ) and tag not in _BLOCKS:
+            if self.nesting >= _MAX_TABLE_NESTING:
+                self.pieces.append(" ")
+                return is_opening
+            self._shifted(node, is_raised=shift[1] != "sub")
             return False
-        if tag not in _BLOCKS or re.search(r"display\s*:\s*inline", node.attributes.get("style") or ""):
+        if tag not in _BLOCKS or re.search(r"display\s*:\s*inline", style):
             return is_opening
         self._flush()
         if tag in _LISTS:
@@ -124,36 +135,42 @@ class _Walk:
         self.has_jump = self.has_own_words = self.after_break = False
 
     def _inside(self, node: Node) -> tuple[str, Span | None]:
-        extract = _Walk(self.nesting + 1).through(node)
+        extract = _Walk(self.unseen, self.nesting + 1).through(node)
         return "\n".join(extract.texts), joined_span(extract.sources)
 
     def _input(self, node: Node) -> None:
         if (node.attributes.get("type") or "").lower() in ("checkbox", "radio"):
             self.pieces.append(f" {TICKED if 'checked' in node.attributes else UNTICKED} ")
+        elif (node.attributes.get("type") or "text").lower() in ("text", "number", "date", "email", "tel"):
+            self.pieces.append(f" {node.attributes.get('value') or ''} ")
 
-    def _shifted(self, node: Node) -> None:
+    def _icon(self, node: Node) -> None:
+        """A picture of a tick or a cross says so in its label."""
+        label = (node.attributes.get("alt") or node.attributes.get("aria-label") or "").strip()
+        if is_answer(cell_in_words(label)):
+            self.pieces.append(f" {label} ")
+
+    def _shifted(self, node: Node, is_raised: bool) -> None:
         before = "".join(self.pieces[-3:])[-20:]
         text, span = self._inside(node)
-        is_link = self.in_jump or any(child.tag == "a" for child in _children(node))
-        if node.tag == "sub":
+        is_link = self.in_jump or any(child.tag == "a" for child in children(node))
+        if not is_raised:
             self.pieces.append(lowered(before, text))
-        elif node.next and (node.next.text_content or "").startswith(("⁄", "/")):
+        elif node.next and _PLACE.sub("", node.next.text_content or "")[:2].strip() in ("⁄", "/"):
             self.pieces.append(f" {text}")  # A fraction's numerator.
         else:
             self.pieces.append(raised(before, text, is_link))
         self.spans += [span] if span else []
 
     def _preformatted(self, node: Node) -> None:
-        walk = _Walk(_MAX_TABLE_NESTING)
-        stack = list(_children(node))[::-1]
+        walk = _Walk(self.unseen)
+        stack = list(children(node))[::-1]
         while stack:
             child = stack.pop()
-            if child.tag == "-comment":
-                walk._place(child)
-            elif child.tag in ("-text", "br"):
-                walk.pieces.append(child.text_content or "\n")
-            elif not is_unseen(child):
-                stack += list(_children(child))[::-1]
+            if child.tag in ("-text", "br"):
+                walk._text(child.text_content or "\n")
+            elif child.mem_id not in self.unseen:
+                stack += list(children(child))[::-1]
         text, span = unix_view("".join(walk.pieces)), joined_span(walk.spans)
         for block in text_blocks(text) if is_prose(text) else []:
             words = block.wording or text[block.start : block.end]
@@ -161,37 +178,29 @@ class _Walk:
 
     def _table(self, table: Node) -> bool:
         """Read a table of data. Old pages also use tables for layout, and those are left to the walk."""
-        parts = [part for part in _shown(table) if part.tag in ("thead", "tbody", "tfoot")]
+        parts = [part for part in self._shown(table) if part.tag in ("thead", "tbody", "tfoot")]
         rows = [
-            [(cell, part.tag == "thead") for cell in _children(row) if cell.tag in ("td", "th")]
+            [(cell, part.tag == "thead") for cell in children(row) if cell.tag in ("td", "th")]
             for part in sorted(parts, key=lambda part: part.tag == "tfoot")
-            for row in _shown(part)
+            for row in self._shown(part)
             if row.tag == "tr"
         ]
         if not _holds_data(table, [[cell for cell, _ in row] for row in rows]):
             return False
-        caption = " ".join(self._inside(part)[0] for part in _shown(table) if part.tag == "caption")
+        caption = " ".join(self._inside(part)[0] for part in self._shown(table) if part.tag == "caption")
         cells = [[self._cell(cell, in_head, len(rows)) for cell, in_head in row] for row in rows]
         self.extract.add_table(cells, self.depth, caption)
         return True
 
+    def _shown(self, node: Node) -> Iterator[Node]:
+        return (child for child in children(node) if child.mem_id not in self.unseen)
+
     def _cell(self, node: Node, in_head: bool, rows: int) -> Cell:
-        text, span = ("", None) if is_unseen(node) else self._inside(node)
-        content = [child for child in _children(node) if child.tag != "-comment" and _has_content(child)]
+        text, span = ("", None) if node.mem_id in self.unseen else self._inside(node)
+        content = [child for child in children(node) if child.tag != "-comment" and _has_content(child)]
         is_bold = [child.tag for child in content] in (["b"], ["strong"])
         across, down = _count(node, "colspan") or 1, _count(node, "rowspan") or rows
         return Cell(text, in_head or is_bold or node.tag == "th", min(across, MAX_COLUMNS), down, span)
-
-
-def _children(node: Node | None) -> Iterator[Node]:
-    child = node.child if node else None
-    while child is not None:
-        yield child
-        child = child.next
-
-
-def _shown(node: Node) -> Iterator[Node]:
-    return (child for child in _children(node) if child.is_element_node and not is_unseen(child))
 
 
 def _has_content(node: Node) -> bool:
@@ -209,13 +218,13 @@ def _holds_data(table: Node, rows: list[list[Node]]) -> bool:
         return False
     for cell in cells:
         paragraphs = 0
-        stack = list(_children(cell))
+        stack = list(children(cell))
         while stack:
             node = stack.pop()
             if node.tag in ("table", "pre", *_HEADINGS) or (node.tag == "li" and len(rows) < 2):
                 return False
             paragraphs += node.tag == "p" and bool(STOP.search(node.text().strip()[-10:]))
-            stack += _children(node)
+            stack += children(node)
         if paragraphs > 2:
             return False
     return True

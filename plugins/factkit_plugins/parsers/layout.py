@@ -8,7 +8,8 @@ from factkit.data import nfc
 from factkit_plugins.parsers.grid import Cell, Span, statements
 from factkit_plugins.parsers.wording import clean
 
-_PLACEHOLDER_TITLE = re.compile(r"untitled.*|(word )?document ?\d*|.*\.(docx?|pdf|dvi|odt|tex)", re.I)
+_MAX_DEPTH = 30  # Each level is compared with the blocks under it, so deeper ones count as this.
+_PLACEHOLDER_TITLE = re.compile(r"untitled.*|(word )?document ?\d*|.*\.(docx?|html?|pdf|dvi|odt|tex)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,9 @@ class Block:
     """What it says, where its span does not show that, as for a row with its column names."""
     anchor: int | None = None
     """For a footnote, the offset of its mark."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "depth", min(self.depth, _MAX_DEPTH))
 
 
 @dataclass
@@ -71,8 +75,10 @@ class Extract:
             self.sources.append(source)
             self.blocks.append(Block(start, start + len(text), heading, depth, is_row, section, None, anchor))
 
-    def add_table(self, rows: Sequence[Sequence[Cell]], depth: int = 0, caption: str = "") -> None:
-        for row in statements(rows, caption):
+    def add_table(
+        self, rows: Sequence[Sequence[Cell]], depth: int = 0, caption: str = "", is_marked: bool = False
+    ) -> None:
+        for row in statements(rows, caption, is_marked):
             self.add(row.text, depth=depth + 1, is_row=True, section=row.section, source=row.span)
 
     def in_source(self) -> Iterator[Block]:

@@ -97,19 +97,30 @@ class Outline:
     def __init__(self) -> None:
         self.levels: list[tuple[int, str, str]] = []
         """Each list's indent, its kind of marker, and its last label."""
+        self._after_colon = False
 
-    def depth(self, line: Line) -> int:
+    def depth(self, line: Line, last: Line) -> int:
+        """Of the paragraph that runs from `line` to `last`."""
         kind, label = self._kind(line.text)
         if not kind:
             self.levels = [level for level in self.levels if level[0] < line.indent - (line.indent == 1)]
             return len(self.levels)
         # Numbers that are set flush right differ by a space.
         levels = [level for level in self.levels if level[0] <= line.indent + 1]
+        if (
+            levels
+            and levels[-1][0] == line.indent
+            and not levels[-1][2]
+            and levels[-1][1][0] != "1"
+            and not self._after_colon
+        ):
+            levels.pop()  # Bullets are followed by more of them, or by another list.
         ends = (
             i
             for i, (indent, other, _) in enumerate(levels)
             if indent >= line.indent - 1 and (other == kind or _outranks(kind, other, levels[i:]))
         )
+        self._after_colon = last.text.endswith(":")
         self.levels = [*levels[: next(ends, len(levels))], (line.indent, kind, label)]
         return len(self.levels)
 

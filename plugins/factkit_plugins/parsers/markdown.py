@@ -9,15 +9,18 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from factkit import FactkitError
 from factkit_plugins.parsers.grid import Cell
+from factkit_plugins.parsers.html import parse_in_place
 from factkit_plugins.parsers.layout import Block, Layout, table_blocks
 from factkit_plugins.parsers.lines import blanked, paragraphs, unix_view, unwrapped
-from factkit_plugins.parsers.markdown_inline import NOTE_MARK, masked_inline
+from factkit_plugins.parsers.markdown_inline import NOTE_MARK, is_unseen_tag, masked_inline
 from factkit_plugins.parsers.text import is_code, text_blocks
 from factkit_plugins.parsers.wording import UNSEEN
 
+MAX_NESTING = 100
 # The parser drops whatever is nested deeper than `maxNesting`, and each list level counts twice.
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
+_PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable("table").disable("inline")
 _FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+) *\n(?=[\w\"'-]+ *[:=]|# *\S.*\n[\w-]+:)(?s:.*?)\n(\1|\.\.\.) *$", re.M
 )
@@ -27,6 +30,8 @@ _BOLD_HEADING = re.compile(r"\*\*[^*\s\d]+( [^*\s\d]+){0,2}(?<![.!?:])\*\*")
 _NOTE = re.compile(rf"^{NOTE_MARK.pattern}:[ \t]*", re.MULTILINE)
 _NO_ADDRESS = re.compile(r"^( *\[[^\]\n]{1,200}\]): (?=\w+[.!]? *$)", re.MULTILINE)  # Prose, not a link.
 _CELL = re.compile(r"(?:\\\||[^|])*")
+_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z]++)([^<>]*+)>", re.DOTALL)
+_ENCLOSING = {"table", "div", "section", "span", "details", "del", "s", "strike", "template"}
 _BOLD_LEVEL = 7
 
 
@@ -42,6 +47,7 @@ def parse_markdown(text: str, keep_code: bool = False) -> Layout:
 class _Reading:
     def __init__(self, source: str, keep_code: bool) -> None:
         self.keep_code = keep_code
+        self.has_unclosed_table = False
         self.notes = {note.start(): note for note in _NOTE.finditer(source)}
         marks = [mark for mark in NOTE_MARK.finditer(source) if mark.start() not in self.notes]
         self.anchors = {mark[1]: mark.start() for mark in reversed(marks)}
@@ -57,7 +63,12 @@ class _Reading:
         tokens = _PARSER.parse(self.source, self.references)
         items: list[int] = []
         rows: list[list[Cell]] = []
+        read_until = 0
         for previous, token in pairwise([Token("", "", 0), *tokens]):
+            if token.level >= MAX_NESTING - 1:
+                raise FactkitError(
+                    f"lists or quotes are nested too deep; the limit is {MAX_NESTING // 2 - 1}"
+                )
             if token.type == "list_item_close":
                 items.pop()
             elif token.type == "table_close":
@@ -68,6 +79,8 @@ class _Reading:
             start, end = self.line_starts[token.map[0]], self.line_starts[token.map[1]] - 1
             if token.type == "list_item_open":
                 items.append(start)
+            elif start < read_until:
+                continue
             elif token.type == "tr_open":
                 rows.append(self._cells(start, end, is_header=not rows))
             elif token.type == "inline" and previous.tag not in ("td", "th"):
@@ -79,10 +92,14 @@ class _Reading:
                 self._mask(start, end)
                 yield from text_blocks(self.unquoted, start, end)
             elif token.type == "fence" and self.keep_code:
-                first = self.line_starts[token.map[0] + 1] if token.content else start
-                yield Block(start + self.source[start:first].count("`", 0, 3), end, depth=len(items))
+                is_prose = len(token.info.split()) > 1 or not token.content
+                first = start + len(token.markup) if is_prose else self.line_starts[token.map[0] + 1]
+                is_closed = self.source[first:end].rstrip().endswith(token.markup)
+                last = self.source.rfind(token.markup, first, end) if is_closed else end
+                yield Block(first, max(first, last), depth=len(items))
             elif token.type == "html_block":
-                yield from self._html(start, end, len(items))
+                read_until = self._html_end(start, end)
+                yield from self._html(start, read_until, len(items))
 
     def _mask(self, start: int, end: int) -> str:
         seen = masked_inline(self.unquoted[start:end], self.references)
@@ -119,12 +136,33 @@ class _Reading:
             first = start + position + len(cell[0]) - len(cell[0].lstrip())
             span = (first, first + len(cell[0].strip()))
             text = self._mask(*span).replace(UNSEEN, "").replace("\\|", "|")
-            cells.append(Cell(text, is_header, span=span if text else None))
+            is_bold = bool(re.fullmatch(r"\*\*[^*]+\*\*", cell[0].strip()))
+            cells.append(Cell(text, is_header or is_bold, span=span if text else None))
             position = cell.end() + 1
         return cells
 
-    def _html(self, start: int, end: int, depth: int) -> Iterator[Block]:
-        from factkit_plugins.parsers.html import html_blocks
+    def _html_end(self, start: int, end: int) -> int:
+        """A blank line ends a block of HTML, but not a table or a hidden element that it leaves open."""
+        name, depth = "", 0
+        for tag in _TAG.finditer(
+            self.unquoted, start, end if self.has_unclosed_table else len(self.unquoted)
+        ):
+            if not depth and tag.start() >= end:
+                break
+            own = (tag[2] or "").lower()
+            if depth and own == name:
+                depth += -1 if tag[1] else 1
+                end = max(end, tag.end())
+            elif (
+                not depth
+                and not tag[1]
+                and own in _ENCLOSING
+                and (own == "table" or is_unseen_tag(own, tag[3]))
+            ):
+                name, depth = own, 1
+        self.has_unclosed_table |= bool(depth) and name == "table"
+        return len(self.unquoted) if depth and name != "table" else end
 
-        for block in html_blocks(self.unquoted, start, end):
+    def _html(self, start: int, end: int, depth: int) -> Iterator[Block]:
+        for block in parse_in_place(self.unquoted, start, end).blocks:
             yield replace(block, depth=block.depth + depth)

@@ -9,12 +9,15 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from factkit_plugins.parsers.boxes import TICKED, UNTICKED
+from factkit_plugins.parsers.html_styles import hides
 from factkit_plugins.parsers.wording import UNSEEN, lowered, raised
 
 NOTE_MARK = re.compile(r"\[\^([^\]\s]{1,50})\]")
 _MAY_HOLD_MARKS = re.compile(r"[*_`~\[<&\\]")
 _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*)([^<>]*)>")
-_HIDING = re.compile(r"\shidden\b(?![-\"'])|display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.I)
+_HIDDEN = re.compile(r"\shidden(?![-\w\"'])|\sclass=[\"']?(hidden|d-none)\b(?!-)", re.IGNORECASE)
+_STYLE = re.compile(r"\sstyle\s*=\s*([\"']?)(.*?)(\1|$)(?=\s|$)", re.IGNORECASE | re.DOTALL)
+_MAX_TAGS = 1000  # The parser looks through the rest of the paragraph at each "<" or "&".
 _UNSEEN_TAGS = {"del", "s", "strike", "script", "style", "template"}
 _INLINE_TAGS = {
     *("a", "abbr", "b", "big", "cite", "code", "em", "font", "i", "img", "input", "ins", "kbd", "label"),
@@ -30,17 +33,31 @@ def _note_place(state: StateInline, silent: bool) -> bool:
     return False
 
 
-_PARSER = MarkdownIt("commonmark").enable("strikethrough").disable(["text_join", "fragments_join"])
+# Each "[" is tried as a link down to `maxNesting`. Text that is nested deeper keeps its marks.
+_PARSER = (
+    MarkdownIt("commonmark", {"maxNesting": 5})
+    .enable("strikethrough")
+    .disable(["text_join", "fragments_join"])
+)
 _PARSER.inline.ruler.before("text", "place", _note_place)
+
+
+def is_unseen_tag(name: str, attributes: str) -> bool:
+    style = _STYLE.search(attributes)
+    return name in _UNSEEN_TAGS or bool(_HIDDEN.search(attributes) or (style and hides(style[2])))
 
 
 def masked_inline(source: str, references: dict[str, Any]) -> str:
     """`source` with `UNSEEN` over its marks, addresses, images, and struck-out or hidden text."""
     if not _MAY_HOLD_MARKS.search(source):
         return source
-    source = NOTE_MARK.sub(lambda mark: UNSEEN * len(mark[0]), source)
+    if source.count("<") + source.count("&") > _MAX_TAGS:
+        middle = len(source) // 2
+        cut = next((at for gap in "\n " if (at := source.find(gap, middle, middle * 3 // 2)) > 0), middle)
+        return masked_inline(source[:cut], references) + masked_inline(source[cut:], references)
     # The parser would turn UNSEEN into a letter, and a word joiner is as invisible.
-    tokens = _PARSER.parseInline(source.replace(UNSEEN, "\u2060"), references)[0].children or []
+    source = NOTE_MARK.sub(lambda mark: UNSEEN * len(mark[0]), source).replace(UNSEEN, "\u2060")
+    tokens = _PARSER.parseInline(source, references)[0].children or []
     steps: list[tuple[int, list[Token]]] = []
     for token in tokens:
         if token.type == "place":
@@ -55,7 +72,7 @@ def masked_inline(source: str, references: dict[str, Any]) -> str:
 
 class _Mask:
     def __init__(self, source: str) -> None:
-        self.source = source
+        self.source = source.replace("\n", " ")  # As in the content of a code span.
         self.seen = [UNSEEN] * len(source)
         self.struck = 0
         self.hidden_by: list[str] = []
@@ -96,12 +113,12 @@ class _Mask:
         is_void = name in ("img", "input", "br", "hr", "wbr")
         if self.hidden_by:
             if name == self.hidden_by[-1]:
-                self.hidden_by = self.hidden_by[:-1] if is_closing else [*self.hidden_by, name]
+                self.hidden_by[-1:] = [] if is_closing else [name, name]
         elif name not in _INLINE_TAGS | _BREAKING_TAGS | _UNSEEN_TAGS or (
             attributes and "=" not in attributes and attributes != "hidden"
         ):
             self._show(start, markup)  # "<name>" and "a <b and c> d" are prose.
-        elif not is_closing and not is_void and (name in _UNSEEN_TAGS or _HIDING.search(tag[3])):
+        elif not is_closing and not is_void and is_unseen_tag(name, tag[3]):
             self.hidden_by = [name]
         elif name in _BREAKING_TAGS:
             self._show(start, "\n")

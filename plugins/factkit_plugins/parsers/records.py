@@ -1,76 +1,152 @@
-"""JSON Lines and CSV files, in which each record is a document or a table row."""
+"""JSON, JSON Lines and CSV files, in which a record is a document, a set of statements or a table row."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import Any
 
-from factkit import Evidence, FactkitError
+from factkit import Document, Evidence, FactkitError
 from factkit.data import nfc
-from factkit.files import UTF8, located, read_lines, read_records
+from factkit.files import UTF8, located, parse_json, read_lines, read_records, suffix_of
 from factkit.files.native import as_id, as_text, fold_keys
 from factkit.files.tables import Table
 from factkit_plugins.parsers.grid import Cell
-from factkit_plugins.parsers.layout import Extract, Layout
+from factkit_plugins.parsers.layout import Extract
+from factkit_plugins.parsers.own_output import check_record
+from factkit_plugins.parsers.source import parsing, read_text
+from factkit_plugins.parsers.statements import json_statements
 from factkit_plugins.parsers.text import parse_text
-from factkit_plugins.parsers.units import sentences
+from factkit_plugins.parsers.units import file_title, sentences, shorten, with_heading
+from factkit_plugins.parsers.wording import one_line
 from factkit_plugins.readers.wikipedia import is_page, page_sentences
 
 _TEXT_KEYS = ("text", "content", "contents", "body")
 _KEYS = (*_TEXT_KEYS, "id", "title")
 _SAMPLE_ROWS = 50
+_VALUE_WORDS = 8
+_VECTOR_LENGTH = 100
+_NAME_CHARACTERS = 80
+_HEADING_CHARACTERS = 200
 
 
-def read_json_records(path: Path, encoding: str = UTF8) -> Iterator[Evidence]:
+def read_json_document(path: Path, encoding: str = UTF8) -> Document:
+    """One JSON value that holds no documents is read whole, with offsets into the file."""
+    if suffix_of(path) == ".json" and not _opens_with_document(path, encoding):
+        text = read_text(path, encoding)
+        try:
+            value = parse_json(text.split("\n"), str(path))
+        except FactkitError:  # It may be JSON Lines. If not, reading it as such names the fault.
+            value = None
+        if isinstance(value, (dict, list)):
+            check_record(value, path)
+            return Document(_numbered(json_statements(text, file_title(path)), str(path), path), text)
+    return Document(_json_records(path, encoding))
+
+
+def read_table(path: Path, encoding: str = UTF8) -> Document:
+    table = Table(
+        read_lines(path, encoding), str(path), lambda key: key if key in _KEYS else None, _TEXT_KEYS
+    )
+    if table.header:
+        return Document(_table_records(table, path))
+    with parsing(path, "a table"):
+        extract, title = _rows_as_document((row for _, row in table.rows()), path)
+    layout = extract.layout(title)
+    return Document(sentences(layout, path), layout.text)
+
+
+def _opens_with_document(path: Path, encoding: str) -> bool:
+    try:
+        _, record = next(read_records(path, encoding), ("", {}))
+        return is_page(record) or "claim" in record or _text_key(fold_keys(record, _KEYS)) is not None
+    except FactkitError:
+        return False
+
+
+def _json_records(path: Path, encoding: str) -> Iterator[Evidence]:
     taken: set[str] = set()
     for position, (place, record) in enumerate(read_records(path, encoding), 1):
+        if not is_page(record):
+            check_record(record, path)
         with located(place):
             if is_page(record):
                 yield from page_sentences(record, str(path))
             else:
-                record = fold_keys(record, _KEYS)
-                yield from sentences(_document(record, _document_id(path, record, position, taken)), path)
+                yield from _record_units(fold_keys(record, _KEYS), path, position, taken)
 
 
-def read_table(path: Path, encoding: str = UTF8) -> Iterator[Evidence]:
-    table = Table(
-        read_lines(path, encoding), str(path), lambda key: key if key in _KEYS else None, _TEXT_KEYS
-    )
-    if not table.header:
-        yield from sentences(_rows_as_document(row for _, row in table.rows()), path)
-        return
+def _table_records(table: Table, path: Path) -> Iterator[Evidence]:
+    names: list[str] = []
     taken: set[str] = set()
-    for position, (place, cells) in enumerate(table.records(exact=True), 1):
+    for number, (column, heading) in enumerate(zip(table.columns, table.header, strict=True), 1):
+        name = column or heading.strip()[:_HEADING_CHARACTERS] or f"column {number}"
+        names.append(f"{name} {number}" if name in taken and not column else name)
+        taken.add(name)
+    taken = set()
+    for position, (place, row) in enumerate(table.even_rows(), 1):
+        record = {"title": table.title} | dict(zip(names, row, strict=False))
+        if position == 1:
+            check_record(record, path)
         with located(place):
-            record = {"title": table.title} | cells
-            yield from sentences(_document(record, _document_id(path, record, position, taken)), path)
+            yield from _record_units(record, path, position, taken)
 
 
-def _rows_as_document(rows: Iterator[list[str]]) -> Layout:
-    """With no column of text, the header is the first row of several cells, unless that is data."""
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    above = next((i for i, row in enumerate(sample) if sum(bool(cell.strip()) for cell in row) > 1), 0)
-    header = sample[above] if sample and not _is_data(sample[above]) else []
-    extract = Extract()
-    body = chain(sample[above + bool(header) :], rows)
-    extract.add_table(
-        [[Cell(name, True) for name in header], *([Cell(cell) for cell in row] for row in body)]
-    )
-    return extract.layout(" ".join(cell for row in sample[:above] for cell in row))
+def _text_key(record: Mapping[str, Any]) -> str | None:
+    """`text` must be text unless it is nested. The other keys may be any field's name."""
+    if "text" in record and not isinstance(record["text"], (dict, list)):
+        return "text"
+    return next((key for key in _TEXT_KEYS if isinstance(record.get(key, 0), (str, type(None)))), None)
 
 
-def _document(record: Mapping[str, Any], document_id: str) -> Layout:
-    key = next((key for key in _TEXT_KEYS if key in record), None)
-    if key is None:
-        raise FactkitError(f"no 'text'; the keys are: {', '.join(record) or 'none'}")
-    text = "" if record[key] is None else record[key]
-    as_text(text, key)  # Only to check it: offsets count the text as written.
-    document = parse_text(text)
-    document.id = document_id
-    document.title = str(record.get("title") or "")
-    as_text(document.title, "title")
-    return document
+def _record_units(record: dict[str, Any], path: Path, position: int, taken: set[str]) -> Iterator[Evidence]:
+    key = _text_key(record)
+    if key is None and any(name.casefold() == "claim" for name in record):
+        raise FactkitError(f"no 'text', and claims are no evidence; the keys are: {', '.join(record)}")
+    name = _document_id(path, record, position, taken)
+    title = str(record.get("title") or "")
+    as_text(title, "title")
+    text = "" if key is None or record[key] is None else record[key]
+    as_text(text, key or "text")  # Only to check it: offsets count the text as written.
+    fields = {
+        field: value for field, value in record.items() if field not in ("id", "title") and _says(value)
+    }
+    others = {field: value for field, value in fields.items() if field != key}
+    if (others or key is None) and len(text.split()) <= _VALUE_WORDS and not re.search(r"[.!?。]\W*$", text):
+        # A few words are one more value of the row, as in "plan: Gold; body: steel; price: 5".
+        row = {
+            field: value for field, value in record.items() if field in fields or (field == "id" and value)
+        }
+        start, end = (0, len(text)) if text else (None, None)
+        units: Iterable[Evidence] = (
+            replace(unit, start=start, end=end) for unit in _fields(row, title, path)
+        )
+    else:
+        layout = parse_text(text)
+        stated = list(_fields(others, title, path))
+        is_named = not title and stated and len(stated[0].text) <= _NAME_CHARACTERS
+        layout.title = with_heading(stated[0].title, stated[0].text) if is_named else title
+        units = chain(sentences(layout, path), stated)
+    yield from _numbered(units, name, path)
+
+
+def _says(value: Any) -> bool:
+    """An empty cell or an embedding says nothing."""
+    if isinstance(value, list) and len(value) > _VECTOR_LENGTH:
+        return not all(isinstance(item, float) for item in value)
+    return not isinstance(value, str) or bool(value.strip())
+
+
+def _fields(fields: Mapping[str, Any], title: str, path: Path) -> Iterator[Evidence]:
+    title = shorten(one_line(title)) or file_title(path)
+    units = json_statements(json.dumps(fields), title, is_record=True) if fields else ()
+    return (replace(unit, start=None, end=None) for unit in units)
+
+
+def _numbered(units: Iterable[Evidence], name: str, path: Path) -> Iterator[Evidence]:
+    return (replace(unit, id=f"{name}:{number}", source=str(path)) for number, unit in enumerate(units))
 
 
 def _document_id(path: Path, record: Mapping[str, Any], position: int, taken: set[str]) -> str:
@@ -82,7 +158,42 @@ def _document_id(path: Path, record: Mapping[str, Any], position: int, taken: se
     return f"{path}#{name}"
 
 
+def _rows_as_document(rows: Iterator[list[str]], path: Path) -> tuple[Extract, str]:
+    """With no column of text, the header is the first row of several cells, unless that is data."""
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    above = next((i for i, row in enumerate(sample) if sum(bool(cell.strip()) for cell in row) > 1), 0)
+    title, sample = " ".join(cell for row in sample[:above] for cell in row), sample[above:]
+    if len(sample) > 1:
+        check_record(dict(zip(sample[0], sample[1], strict=False)), path)
+    header = _header(sample)
+    body = ([Cell(cell.replace("\n", " ")) for cell in row] for row in chain(sample[len(header) :], rows))
+    extract = Extract()
+    extract.add_table([*header, *body], is_marked=True)
+    return extract, title
+
+
+def _header(rows: list[list[str]]) -> list[list[Cell]]:
+    """A spreadsheet saves a header that is merged across columns as its name and then empty cells."""
+    if len(rows) < 2 or _is_data(rows[0]):
+        return []
+    gaps = [i for i, cell in enumerate(rows[0]) if i and not cell.strip()]
+    is_grouped = len(rows) > 2 and gaps and all("".join(rows[1][i : i + 1]).strip() for i in gaps)
+    if not is_grouped or any(
+        _is_number(cell) and not re.fullmatch(r"\s*(19|20)\d\d\s*", cell) for cell in rows[1]
+    ):
+        return [[Cell(name, True) for name in rows[0]]]
+    groups: Iterable[str] = accumulate(rows[0], lambda group, name: name if name.strip() else group)
+    return [[Cell(name, True) for name in row] for row in (groups, rows[1])]
+
+
 def _is_data(first_row: list[str]) -> bool:
-    """Column names are not sentences, and the first of them is not a number."""
+    """Column names are no sentences, the first is no number, and a number beside one name is its value."""
     has_sentence = any(len(cell.split()) > 2 and cell.rstrip().endswith(".") for cell in first_row)
-    return has_sentence or bool(re.fullmatch(r"[\d.,/-]+", first_row[0].strip()))
+    is_pair = (
+        len(first_row) == 2 and _is_number(first_row[1]) and not re.fullmatch(r"(19|20)\d\d", first_row[1])
+    )
+    return has_sentence or is_pair or _is_number(first_row[0])
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[$€£]?[\d.,/-]+%?", cell.strip()))

@@ -23,18 +23,6 @@ def read_text(path: Path, encoding: str = UTF8) -> str:
     return "".join(lines)
 
 
-def read_markup(path: Path, encoding: str = UTF8) -> str:
-    """An HTML file's text. A byte order mark or a declared encoding outranks `encoding`."""
-    from bs4.dammit import EncodingDetector, UnicodeDammit
-
-    check_size(path.stat().st_size, MAX_HTML_BYTES, str(path))
-    markup = path.read_bytes()
-    _, marked = EncodingDetector.strip_byte_order_mark(markup)
-    if marked or EncodingDetector.find_declared_encoding(markup, is_html=True):
-        return UnicodeDammit(markup, is_html=True).unicode_markup or ""
-    return read_text(path, encoding)
-
-
 def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise FactkitError(f"{what} is larger than the limit of {limit / 1e6:g} MB; split the file")
@@ -45,8 +33,10 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
     """Parsers meet a damaged file with exceptions of every type, so all of them are the file's fault."""
     try:
         yield
-    except FactkitError:
-        raise
+    except FactkitError as error:
+        if str(path) in str(error):
+            raise
+        raise FactkitError(f"{path}: {error}") from error
     except OSError as error:
         raise FactkitError(f"cannot read {path}: {error.strerror or error}") from error
     except Exception as error:

@@ -17,6 +17,7 @@ _WORDS = {"true": "yes", "false": "no", "null": "unknown"}
 _NAME_KEYS = ("name", "title")
 _LABEL_CHARACTERS = 200
 _ROW_CHARACTERS = 300
+_ITEMS_PER_UNIT = 12
 
 
 @dataclass(slots=True)
@@ -31,11 +32,13 @@ class _Value:
     members: list["_Value"] = field(default_factory=list)
 
 
-def json_statements(source: str, title: str = "") -> Iterator[Evidence]:
-    """The units of `source`, which must be valid JSON within the limit on nesting."""
+def json_statements(source: str, title: str = "", is_record: bool = False) -> Iterator[Evidence]:
+    """The units of `source`, which is valid JSON within the limit on nesting. A record is one of many."""
     tokens = _TOKEN.finditer(source)
     root = _value(next(tokens), tokens)
-    return _statements(source, root, with_heading(title, _name(root)), "")
+    if is_record and (row := _row(root)) is not None:
+        return iter([Evidence(row, title, start=root.start, end=root.end)])
+    return _statements(source, root, with_heading(title, _name(root) or _first_field(root) * is_record), "")
 
 
 def _value(token: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Value:
@@ -70,6 +73,12 @@ def _name(value: _Value) -> str:
     return clean(next(names, ""))[:_LABEL_CHARACTERS]
 
 
+def _first_field(value: _Value) -> str:
+    """What tells a record from the others, if it has no name."""
+    fields = (member for member in value.members if member.kind in ('"', "") and 0 < len(member.text) <= 40)
+    return next((f"{member.key} {clean(member.text)}" for member in fields), "")
+
+
 def _statements(source: str, value: _Value, title: str, label: str) -> Iterator[Evidence]:
     start = value.start if value.key_start is None else value.key_start
     if (said := _short(value)) is not None:
@@ -79,6 +88,11 @@ def _statements(source: str, value: _Value, title: str, label: str) -> Iterator[
         for member in value.members:
             path = ", ".join(filter(None, [label, member.key]))[-_LABEL_CHARACTERS:]
             yield from _statements(source, member, title, path)
+    elif value.kind == "[" and all(not item.members and len(item.text) <= 60 for item in value.members):
+        for first in range(0, len(value.members), _ITEMS_PER_UNIT):
+            items = value.members[first : first + _ITEMS_PER_UNIT]
+            words = ", ".join(clean(item.text) or "none" for item in items)
+            yield Evidence(labelled(label, words), title, start=items[0].start, end=items[-1].end)
     elif value.kind == "[":
         for number, item in enumerate(value.members, 1):
             if (row := _row(item)) is not None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise, zip_longest
 
 from factkit_plugins.parsers.grid import Cell
 from factkit_plugins.parsers.layout import Block, Layout, table_blocks
@@ -17,6 +17,7 @@ from factkit_plugins.parsers.lines import (
     unix_view,
     unwrapped,
 )
+from factkit_plugins.parsers.wording import UNSEEN
 
 _RULE = re.compile(r"[-=~^*_#+|:─═ ]{3,}")
 _BOX = re.compile(r"^[ \t]*\*(?=.*[ \t]\*[ \t]*$)|(?<=[ \t])\*[ \t]*$", re.MULTILINE)
@@ -30,12 +31,7 @@ _RUN_IN_HEADING = re.compile(  # "6. Trademarks. This License does not ..."
     r"(\d{1,2}(?:\.\d+)*\.? +(?:(?:[A-Z][a-zA-Z’',;/-]+|of|and|or|for|to|in|on|by|the|&) ){0,7}"
     r"[A-Z][a-zA-Z-]{2,})(?<!Inc)(?<!Ltd)(?<!Corp)(?<!Mrs)[.:]\s+(?=[A-Z“\"(])"
 )
-_RST_CODE = re.compile(
-    r"^(?P<indent> *)(?:\.\. +(?:code|code-block|sourcecode|image|toctree|raw)::.*|(?!\.\. )\S.*:: *)"
-    r"(?P<body>(?:\n(?:(?P=indent) +\S.*| *$))+)",
-    re.MULTILINE,
-)
-_RST_MARKUP = re.compile(r"^ *\.\. +(?:[_|].*|(?:note|warning|important|tip|caution)::|[\w:-]+::.*)", re.M)
+_STRUCK = re.compile(r"(?<!~)~~(?=[^\s~])(?:[^~\n]|\n(?!\s*\n)){1,2000}(?<=\S)~~(?!~)")
 _HEADING_WORDS = 10
 _CENTRED = 10
 _GUESSED_LEVEL = 9
@@ -43,15 +39,9 @@ _GUESSED_LEVEL = 9
 
 def parse_text(text: str) -> Layout:
     masked = _BOX.sub(blanked, unix_view(text))
-    return Layout(text, text_blocks(masked), masked=masked)
-
-
-def parse_rst(text: str) -> Layout:
-    masked = _RST_CODE.sub(
-        lambda code: code[0].removesuffix(code["body"]) + re.sub(".", " ", code["body"]), unix_view(text)
+    return Layout(
+        text, text_blocks(masked), masked=_STRUCK.sub(lambda struck: UNSEEN * len(struck[0]), masked)
     )
-    masked = _RST_MARKUP.sub(blanked, masked)
-    return Layout(text, text_blocks(masked), masked=masked)
 
 
 def is_prose(text: str) -> bool:
@@ -94,7 +84,7 @@ def text_blocks(text: str, start: int = 0, end: int | None = None, width: int | 
             else:
                 marker = MARKER.match(part[0].text)
                 first = part[0].start + (marker.end() if marker else 0)
-                blocks.append(Block(first, part[-1].end, depth=outline.depth(part[0])))
+                blocks.append(Block(first, part[-1].end, depth=outline.depth(part[0], part[-1])))
     return list(_with_section_ends(text, _without_false_headings(text, blocks)))
 
 
@@ -104,10 +94,11 @@ def _parts(paragraph: list[Line], underlines: list[str], width: int | None) -> I
         block, paragraph = heading
         yield block
     lines = [line for line in paragraph if not _RULE.fullmatch(line.text)]
+    ruled = {line.start for line, below in pairwise(paragraph) if _RULE.fullmatch(below.text)}
     pairs = [False, *map(_are_rows, lines, lines[1:]), False]
     for is_table, run in groupby(enumerate(lines), key=lambda item: pairs[item[0]] or pairs[item[0] + 1]):
         members = [line for _, line in run]
-        yield from _rows(members) if is_table else unwrapped(members, width)
+        yield from _rows(members, ruled) if is_table else unwrapped(members, width)
 
 
 def _marked_heading(lines: list[Line], underlines: list[str]) -> tuple[Block, list[Line]] | None:
@@ -140,11 +131,34 @@ def _are_rows(upper: Line, lower: Line) -> bool:
     )
 
 
-def _rows(lines: list[Line]) -> Iterable[Block]:
-    rows = [[Cell(cell, span=(line.start, line.end)) for cell in _cells(line.text)] for line in lines]
-    if len({len(row) for row in rows}) == 1:
-        return table_blocks(rows)
-    return (Block(line.start, line.end, depth=1, is_row=True) for line in lines)
+def _rows(lines: list[Line], ruled: set[int]) -> Iterable[Block]:
+    """`ruled` has the start of each line with a rule under it."""
+    has_header = (
+        lines[0].start in ruled and len(lines) > 1 and (len(lines) == 2 or lines[1].start not in ruled)
+    )
+    texts = [_cells(line.text) for line in lines]
+    if len(set(map(len, texts))) > 1 and not (texts := _aligned_cells(lines)):
+        return (Block(line.start, line.end, depth=1, is_row=True) for line in lines)
+    return table_blocks(
+        [
+            [
+                Cell(_STRUCK.sub("", cell), has_header and line is lines[0], span=(line.start, line.end))
+                for cell in row
+            ]
+            for line, row in zip(lines, texts, strict=True)
+        ]
+    )
+
+
+def _aligned_cells(lines: list[Line]) -> list[list[str]]:
+    """Rows with empty cells, cut at the columns that are blank in all of them. Nothing if there are none."""
+    rows = [" " * line.indent + line.text for line in lines]
+    width = max(map(len, rows))
+    if any("\t" in row or "|" in row for row in rows) or width * len(rows) > 10 * sum(map(len, rows)):
+        return []
+    ink = "".join(" " if set(column) == {" "} else "x" for column in zip_longest(*rows, fillvalue=" "))
+    columns = [found.span() for found in re.finditer(r"x+(?: x+)*", ink)]
+    return [[row[start:end] for start, end in columns] for row in rows] if len(columns) > 1 else []
 
 
 def _cells(line: str) -> list[str]:
@@ -206,10 +220,8 @@ def _with_section_ends(text: str, blocks: Iterable[Block]) -> Iterator[Block]:
     successors: dict[str, int] = {}
     last_item = ""
     for block in blocks:
-        line = (
-            text[max(block.start - 12, 0) : block.start].rpartition("\n")[2]
-            + text[block.start : block.start + 12]
-        )
+        before = text[max(block.start - 12, 0) : block.start].rpartition("\n")[2]
+        line = before + text[block.start : block.start + 12]
         found = re.match(r"\s*((?:\d+\.)*)(\d+)\.?\s", line)
         number = found[1] + found[2] if found else ""
         if block.heading:

@@ -27,6 +27,7 @@ _RESTRICTS = re.compile(
     r"\b(not?|never|neither|none|unless|except|if|only|exclu\w+|prohibit\w+|forbid\w+)\b|n['’]t\b", re.I
 )
 _ENUMERATION = re.compile(r":\s|\s\((?:a|i|1|A)\)\s")
+_MARKUP = re.compile(r"<[/!a-zA-Z][^<>]*>|&#?\w{1,30};")
 _MARKS = "*_`"
 
 
@@ -40,7 +41,7 @@ def in_memory(layout: Layout, title: str) -> Document:
     """The document of a text that has no file. Its units have no id or source."""
     units = [Evidence(piece.text, context, "", None, *piece[:2]) for piece, context in _units(layout, title)]
     if title and not title.isspace():
-        name = _shorten(one_line(title))
+        name = shorten(one_line(title))
         units = [
             unit
             if unit.title.startswith(name)
@@ -60,7 +61,7 @@ def sentences(layout: Layout, path: Path) -> Iterator[Evidence]:
 def _units(layout: Layout, fallback_title: str) -> Iterator[tuple[Piece, str]]:
     blocks = layout.blocks
     texts = [nfc(clean(_seen(layout, block))) for block in blocks]
-    title = _shorten(_title(layout, texts) or one_line(fallback_title))
+    title = shorten(_title(layout, texts) or one_line(fallback_title))
     answered = _answered_questions(blocks, texts)
     headings: dict[int, str] = {}
     lead_ins: dict[int, str] = {}
@@ -74,7 +75,7 @@ def _units(layout: Layout, fallback_title: str) -> Iterator[tuple[Piece, str]]:
             is_empty = 0 < following.heading <= block.heading
             width = _LEAD_IN_CHARACTERS if _QUESTION.search(texts[i]) else _HEADING_CHARACTERS
             if not is_empty:
-                headings[block.heading] = _shorten(texts[i], width)
+                headings[block.heading] = shorten(texts[i], width)
             context = _under(title, list(headings.values()))
             if not is_empty and len(texts[i]) <= width:
                 continue
@@ -86,7 +87,7 @@ def _units(layout: Layout, fallback_title: str) -> Iterator[tuple[Piece, str]]:
         own = with_heading(context, question) if i < question_ends else context
         own = noted.get(block.anchor) or _led_in(_under(own, block.section), " ".join(lead_ins.values()))
         pieces = list(_pieces(layout, block))
-        for piece, opening in _with_openings(pieces):
+        for piece, opening in _with_row_name(pieces) if block.is_row else _with_openings(pieces):
             yield piece, _led_in(own, opening)
             while anchors and anchors[-1] <= piece.end:
                 noted[anchors.pop()] = _led_in(own, f"Note on “{_ending(piece.text, 120)}”:")
@@ -164,15 +165,32 @@ def _with_answers(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, in
     return joined
 
 
-def _located(source: str, block: Block, texts: list[str]) -> Iterator[Piece]:
-    """Reworded sentences get their own span if all stand in the block as written, or else the block's."""
-    pieces, position = [], block.start
+def _located(source: str, block: Block, texts: list[str]) -> list[Piece]:
+    """Reworded sentences get their own spans if their words stand in the block in order, or else its span."""
+    whole = [Piece(block.start, block.end, text) for text in texts]
+    if block.is_row or len(texts) < 2:
+        return whole
+    shown = _MARKUP.sub(lambda markup: " " * len(markup[0]), source[block.start : block.end])
+    pieces, end = [], 0
     for text in texts:
-        if (start := source.find(text, position, block.end)) < 0:
-            yield from (Piece(block.start, block.end, text) for text in texts)
-            return
-        pieces.append(Piece(start, position := start + len(text), text))
-    yield from pieces
+        starts = []
+        for word in re.findall(r"[!#-%(-;=?-~]+", text):  # The rest may be written as entities.
+            starts.append(shown.find(word, end))
+            end = starts[-1] + len(word)
+            if starts[-1] < 0:
+                return whole
+        if not starts:
+            return whole
+        pieces.append(Piece(block.start + starts[0], block.start + end, text))
+    return pieces
+
+
+def _with_row_name(pieces: list[Piece]) -> Iterator[tuple[Piece, str]]:
+    """The later pieces of a row that was too long for one unit get its first cell, or else its label."""
+    opening = pieces[0].text[:_HEADING_CHARACTERS] if pieces else ""
+    name = next((opening.partition(mark)[0] for mark in ("; ", ": ") if mark in opening), "")
+    for piece in pieces:
+        yield piece, f"{name}:" if name and piece is not pieces[0] else ""
 
 
 def _with_openings(pieces: list[Piece]) -> Iterator[tuple[Piece, str]]:
@@ -213,7 +231,7 @@ def _led_in(context: str, lead_in: str) -> str:
 
 def _under(title: str, headings: Sequence[str]) -> str:
     for heading in headings:
-        title = with_heading(title, _shorten(heading, _LEAD_IN_CHARACTERS))
+        title = with_heading(title, shorten(heading, _LEAD_IN_CHARACTERS))
     return title
 
 
@@ -225,7 +243,7 @@ def with_heading(title: str, heading: str) -> str:
     return f"{title}{'' if title.endswith('?') else ':'} {heading}" if title else heading
 
 
-def _shorten(text: str, width: int = _HEADING_CHARACTERS) -> str:
+def shorten(text: str, width: int = _HEADING_CHARACTERS) -> str:
     return text if len(text) <= width else textwrap.wrap(text[: width + 1], width - 1)[0] + "…"
 
 

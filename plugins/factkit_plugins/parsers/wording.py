@@ -5,7 +5,9 @@ import re
 UNSEEN = "\0"
 """In a masked text, a character that the reader does not see."""
 
-_INVISIBLE = re.compile("[\0\xad\u200b\u200e\u200f\u2060\ufeff]+")
+_INVISIBLE = re.compile(
+    "[\0\xad\u200b\u200e\u200f\u2060\ufeff]+|.[\u0335\u0336]+"
+)  # The last two strike out.
 _RAISED_DIGITS = re.compile(r"(?<![\d$€£])([$€£]?\d++)([⁺⁻]?[⁰¹²³⁴-⁹]+)")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-")
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")

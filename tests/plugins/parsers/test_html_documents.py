@@ -35,3 +35,29 @@ def test_html_that_declares_no_encoding_takes_the_option(read):
     assert [item.text for item in read("a.html", page, encoding="cp1251")] == ["Цена растёт."]
     with pytest.raises(FactkitError, match=r"a\.html, line 1: not UTF-8.*--encoding"):
         read("a.html", page)
+
+
+def test_a_sites_furniture_goes_and_its_article_stays(read):
+    links = "".join(f"<li><a href=/{name}>{name}</a>" for name in ("Tea", "Cake", "Soup"))
+    page = f"""<header><a href=/>Home</a></header><ul>{links}</ul>
+        <div class=cookie-box>We use cookies.<button>Accept</button></div><div class=ad>Buy now.</div>
+        <div id=menu><h1>Café</h1><p>We serve:</p><ul>{links}</ul><button>Share</button></div>
+        <div id=cookies>Our cookies are baked daily.</div><aside>Dogs are welcome.</aside>
+        <div class=relatedPosts><a href=/x>We close</a></div><footer>© Café <a href=/t>Terms</a></footer>"""
+    kept = ["We serve:", "Tea", "Cake", "Soup", "Our cookies are baked daily.", "Dogs are welcome."]
+    assert [item.text for item in read("a.html", page)] == kept
+
+
+@pytest.mark.parametrize(
+    ("declaration", "saved_as"),
+    [
+        ("<meta http-equiv=Content-Type content='text/html; charset=iso-8859-1'>", "cp1252"),
+        ("<?xml version='1.0' encoding='ISO-8859-15'?>", "iso-8859-15"),
+        ("<!-- <meta charset=koi8-r> --><meta charset=utf-16>", "utf-8"),
+        ("<meta charset=koi8-r>", "utf-16"),
+    ],
+)
+def test_an_encoding_is_chosen_as_a_browser_does(read, declaration, saved_as):
+    assert [item.text for item in read("a.html", f"{declaration}<p>Café: €5".encode(saved_as))] == [
+        "Café: €5"
+    ]

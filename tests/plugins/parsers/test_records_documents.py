@@ -63,3 +63,36 @@ def test_a_zip_from_windows_or_macos(read):
         archive.writestr("pages\\._wiki.jsonl", b"\0\xff")
         archive.writestr("pages\\WIKI.JSONL", page)
     assert [item.id for item in read("wiki.ZIP", buffer.getvalue())] == ["Jaws:0"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "plan,body,price\nGold,steel,5\nBasic,It is tin. It bends.,3\n"),
+        (
+            "a.jsonl",
+            '{"plan": "Gold", "body": "steel", "price": 5}\n'
+            '{"plan": "Basic", "body": "It is tin. It bends.", "price": 3}',
+        ),
+    ],
+)
+def test_the_other_fields_of_a_record_are_read(read, name, content):
+    assert units(read(name, content)) == [
+        ("A", "plan: Gold; body: steel; price: 5"),
+        ("A: plan: Basic; price: 3", "It is tin."),
+        ("A: plan: Basic; price: 3", "It bends."),
+        ("A", "plan: Basic; price: 3"),
+    ]
+
+
+def test_nested_json_is_read_with_offsets_into_the_file(read):
+    text = '{"plans": {"gold": {"price": 5},\n "basic": {"price": 3}}}'
+    assert [(item.text, text[item.start : item.end]) for item in read("a.json", text)] == [
+        ("plans, gold, price: 5", '"price": 5'),
+        ("plans, basic, price: 3", '"price": 3'),
+    ]
+
+
+def test_a_nested_record_is_told_from_the_others(read):
+    found = read("a.jsonl", json.dumps({"plan": "Gold", "limits": {"seats": 5}, "vector": [0.5] * 200}))
+    assert units(found) == [("A: plan Gold", "plan: Gold"), ("A: plan Gold", "limits, seats: 5")]

@@ -23,6 +23,12 @@ from factkit import FactkitError
         ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1", "encrypted"),
         ("a.txt", b"Fine.\ncaf\xe9", "line 2: not UTF-8"),
         ("a.md", "It rains.".encode("utf-16-le"), "line 1: not UTF-8"),
+        ("a.html", b"<meta charset=utf-8>\ncaf\xe9", "line 2: not in the encoding that it declares"),
+        ("a.html", b"<div>" * 6000, "left open"),
+        ("a.html", b"".join(b"<p><b id=%d>" % n for n in range(500)), "left open"),
+        ("a.md", b"> " * 200 + b"It rains.", "nested too deep"),
+        ("a.ipynb", b'{"cells": 5}', "not a Jupyter notebook"),
+        ("a.json", b'{"a": [1,', "line 1: not valid JSON"),
         ("a.xlsx", zipped("sheet.xml", "<a/>"), "save it as"),
         ("a.zip", zipped("a.txt", "It rains."), "unpack"),
         ("a.jsonl", b'{"claim": "It rains."}', "line 1: no 'text'"),
@@ -41,7 +47,7 @@ def test_a_bad_file_is_named_with_its_cause(read, name, content, message):
     ("limit", "name", "content"),
     [
         ("source.MAX_TEXT_CHARACTERS", "a.txt.gz", gzip.compress(b"It rains.\n" * 20)),
-        ("source.MAX_HTML_BYTES", "a.html", b"It rains.\n" * 20),
+        ("html_tree.MAX_HTML_BYTES", "a.html", b"It rains.\n" * 20),
         ("pdf.MAX_FILE_BYTES", "a.pdf", pdf(["It rains."])),
         ("word.MAX_UNPACKED_BYTES", "a.docx", word(docx.Document())),
     ],
@@ -58,7 +64,7 @@ def test_the_reader_imports_no_parser_until_a_file_needs_it():
     modules = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
-    assert not {"selectolax", "docx", "pypdf", "spacy"} & set(modules.split())
+    assert not {"selectolax", "lxml", "pypdfium2", "docutils"} & set(modules.split())
 
 
 @pytest.mark.parametrize("name", ["a.zip", "a.docx"])

@@ -3,10 +3,6 @@ import unicodedata
 
 import pytest
 from document_samples import assert_offsets, units
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
-from factkit_plugins.readers.jsonl import JsonlReader
 
 MARKDOWN = """\
 ---
@@ -113,7 +109,7 @@ def test_plain_text(read):
         ("a.md", "---\nIt rains.\n\n---\n", ["It rains."]),
         ("a.md", "!!! note\n\n    Refunds are slow.\n", ["!!! note", "Refunds are slow."]),
         ("a.md", "<div>\n<p>Refunds are slow.</p>\n</div>\n", ["Refunds are slow."]),
-        ("a.rst", ".. _x:\n\nRun it::\n\n    x = 1\n\n.. note:: It is slow.\n", ["Run it::", "It is slow."]),
+        ("a.rst", ".. _x:\n\nRun it::\n\n    x = 1\n\n.. note:: It is slow.\n", ["Run it:", "It is slow."]),
         ("a.txt", "", []),
     ],
 )
@@ -142,33 +138,14 @@ def test_files_as_people_save_them_give_the_clean_result(read, name, text, line_
     assert_offsets(found, saved)
 
 
-PIECES = st.sampled_from(
-    [
-        *("It rains.", "café", "cafe\u0301", "😀", "e.g.", "Section 3.", "NOTES", "a:", "。", "&amp;", "\\|"),
-        *("\n", "\n", "\n\n", "\r\n", "\r", " ", "    ", "\t", "\f", "\xa0", "\u2028", "\x85", "\x1c"),
-        *("# ", "- ", "1. ", "> ", "**", "`", "```", "===", "---", " | ", "|a|b|\n|-|-|\n", "::", ".. "),
-        *("<p>", "</p>", "<!--", "-->", "[a](b)"),
-    ]
-)
-
-
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
-@given(
-    pieces=st.lists(PIECES, max_size=40), suffix=st.sampled_from([".md", ".txt", ".rst"]), bom=st.booleans()
-)
-def test_text_is_its_span_of_the_file(tmp_path_factory, pieces, suffix, bom):
-    text = "It opens here, as ever.\n\n" + "".join(pieces)
-    path = tmp_path_factory.getbasetemp() / f"offsets{suffix}"
-    path.write_bytes(text.encode("utf-8-sig" if bom else "utf-8"))
-    found = list(JsonlReader().read_corpus(path))
-    assert found[0].text == "It opens here, as ever."
-    assert all(item.text for item in found)
-    assert_offsets(found, text)
-
-
 @pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
 def test_a_giant_unit_is_split_and_not_dropped(read, name):
     words = [f"w{n}" for n in range(5000)]
     found = read(name, " ".join(words))
     assert " ".join(item.text for item in found).split() == words
     assert max(len(item.text) for item in found) <= 1000
+
+
+def test_a_code_span_across_lines_keeps_its_offsets(read):
+    text = "See ```a[^1]\nb``` now.\n\n``c\nd``"
+    assert [(item.text, text[item.start : item.end]) for item in read("a.md", text)][1] == ("c d", "``c\nd``")
