@@ -19,7 +19,6 @@ from factkit.files.text import (
     TABLE_SUFFIXES,
     UTF8,
     decode_lines,
-    encoding_option,
     located,
     parse_records,
     read_lines,
@@ -47,18 +46,18 @@ class Claim:
 
 def read_claims(path: Path, encoding: str = UTF8) -> list[Claim]:
     """The claims of a CSV, TSV, JSON or JSON Lines file. Any other file is text with one claim a line."""
-    return claims_from_lines(_explained(read_lines(path, encoding)), str(path))
+    return claims_from_lines(read_lines(path, encoding), str(path))
 
 
 def read_passages(path: Path, encoding: str = UTF8) -> list[Claim]:
     """As `read_claims`, except that the whole of a text or Markdown file is one passage."""
-    return claims_from_lines(_explained(read_lines(path, encoding)), str(path), as_passage=True)
+    return claims_from_lines(read_lines(path, encoding), str(path), as_passage=True)
 
 
 def read_stream(stream: IO[bytes], as_passage: bool = False, encoding: str = UTF8) -> list[Claim]:
     """As `read_claims` or `read_passages`, for standard input."""
     name = "standard input"
-    return claims_from_lines(_explained(decode_lines(stream, name, encoding)), name, as_passage)
+    return claims_from_lines(decode_lines(stream, name, encoding), name, as_passage)
 
 
 def claims_from_lines(lines: Iterable[str], name: str, as_passage: bool = False) -> list[Claim]:
@@ -95,11 +94,6 @@ def _claims(records: _Records, name: str) -> list[Claim]:
     if not claims:
         raise FactkitError(f"no claims in {name}")
     return claims
-
-
-def _explained(lines: Iterator[str]) -> Iterator[str]:
-    with encoding_option("--claims-encoding cp1252"):
-        yield from lines
 
 
 def _table_records(lines: list[str], name: str) -> Iterator[tuple[str, dict[str, Any]]]:

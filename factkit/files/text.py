@@ -23,7 +23,7 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 class EncodingError(FactkitError):
-    """The bytes are not text in the encoding asked for. `encoding_option` adds how to ask for another."""
+    """The bytes are not text in the encoding asked for."""
 
 
 class WriteError(FactkitError, OSError):
@@ -44,11 +44,11 @@ def located(place: str) -> Iterator[None]:
 
 @contextmanager
 def encoding_option(usage: str) -> Iterator[None]:
-    """Add `usage`, such as `--encoding cp1252`, to any EncodingError raised inside."""
+    """Add `usage` to any EncodingError raised inside, for a plugin's own option."""
     try:
         yield
     except EncodingError as error:
-        raise FactkitError(f"{error}, or name its encoding (often cp1252 or utf-16) with {usage}") from error
+        raise FactkitError(f"{error}; here, use {usage}") from error
 
 
 def known_encoding(name: str) -> str:
@@ -95,8 +95,7 @@ def decode_lines(
 ) -> Iterator[str]:
     # Bad bytes pass the decoder as surrogates, so that the error can name their line.
     text = io.TextIOWrapper(stream, known_encoding(encoding), errors="surrogateescape", newline="")
-    number, line = 1, ""
-    is_unchecked = len("é".encode(encoding, "replace")) == 1  # One byte a letter: any file would decode.
+    number = 1
     try:
         while line := text.readline(limit + 1):
             is_too_long = len(line) > limit
@@ -104,9 +103,6 @@ def decode_lines(
             if is_too_long and number == 1 and line.startswith("["):
                 line += text.readline(MAX_JSON_CHARACTERS)  # Programs write a whole array on one line.
                 limit, is_too_long = MAX_JSON_CHARACTERS, len(line) > MAX_JSON_CHARACTERS
-            if is_unchecked and not line.isascii():
-                is_unchecked = False
-                _refuse_utf8(line, encoding, f"{name}, line {number}")
             if "\0" in line:  # As in UTF-16 that is read a byte at a time.
                 raise UnicodeError
             line.encode()
@@ -115,25 +111,10 @@ def decode_lines(
             yield line
             number += 1
     except UnicodeError:
-        if number == 1 and line.startswith(("PK\x03\x04", "\x1f\udc8b")):
-            raise FactkitError(
-                f"{name}: a spreadsheet or an archive, not text; save it as CSV, or unpack it"
-            ) from None
-        nul = " (it holds a NUL character)" if "\0" in line else ""
         raise EncodingError(
-            f"{name}, line {number}: not {encoding.upper()} text{nul}; save the file as {encoding.upper()}"
+            f"{name}, line {number}: not {encoding.upper()} text; save it as such, or name its encoding, "
+            "as in --encoding cp1252 (for claims, --claims-encoding; in a reader, the option 'encoding')"
         ) from None
-
-
-def _refuse_utf8(line: str, encoding: str, place: str) -> None:
-    try:
-        line.encode(encoding, "surrogateescape").decode(UTF8)
-    except UnicodeError:
-        return
-    raise FactkitError(
-        f"{place}: this looks like UTF-8, which the encoding {encoding} would garble; "
-        "set the encoding to utf-8, and save any other files as UTF-8 too"
-    )
 
 
 def read_records(path: Path, encoding: str = UTF8) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, cast
 
 from factkit.data import Evidence, Example, Prediction, Task
 from factkit.errors import FactkitError
-from factkit.files import UTF8, encoding_option
+from factkit.files import UTF8
 from factkit.interfaces.parser import Parsers
 from factkit.metrics import evidence_metrics, label_metrics
 from factkit.registry import REGISTRIES, Component
@@ -43,8 +43,7 @@ class Reader(Component, ABC):
 
         Override it only for a corpus in a data set's own format: the parsers read users' documents.
         """
-        with encoding_option("--encoding cp1252, or in a config the reader's option 'encoding'"):
-            yield from Parsers(encoding=getattr(self, "encoding", UTF8)).units(path)
+        yield from Parsers(encoding=getattr(self, "encoding", UTF8)).units(path)
 
     def metrics(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
         """Figures for predictions that stand in the order of their examples."""

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factkit import Evidence, Example, FactkitError, Reader, Task
-from factkit.files import parse_records, read_json, read_lines
+from factkit.files import encoding_option, parse_records, read_json, read_lines
 from factkit.files.native import parse_example
 
 RECORDS = [
@@ -100,8 +100,8 @@ def test_errors_in_an_array_name_their_line(text, message, tmp_path):
     ("name", "content", "message"),
     [
         ("a.csv", b"claim,label\na,NEI\n", "line 1: a table, not JSON; use --reader csv"),
-        ("a.xlsx", b"PK\3\4\0\0", "a spreadsheet or an archive"),
-        ("a.jsonl", gzip.compress(CLEAN.encode()), "a spreadsheet or an archive"),
+        ("a.xlsx", b"PK\3\4\0\0", "line 1: not UTF-8 text"),
+        ("a.jsonl", gzip.compress(CLEAN.encode()), "line 1: not UTF-8 text"),
         ("a.jsonl.gz", gzip.compress(CLEAN.encode())[:-9], "cannot read .* ended before"),
     ],
     ids=["table", "spreadsheet", "unnamed gzip", "cut gzip"],
@@ -176,10 +176,8 @@ def test_an_array_gives_its_items_and_their_lines(records):
     assert list(parse_records(lines, "a")) == list(zip(places, records, strict=True))
 
 
-@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig"])
-def test_utf8_is_not_garbled_under_another_encodings_name(tmp_path, saved_as):
-    (path := tmp_path / "a.txt").write_bytes("Plain.\nZoë Müller".encode(saved_as))
-    with pytest.raises(FactkitError, match=r"a\.txt, line [12]: this looks like UTF-8"):
-        list(read_lines(path, "cp1252"))
-    path.write_bytes("Plain.\nZoë Müller".encode("cp1252"))
+def test_a_plugin_can_add_its_own_option_to_an_encoding_error(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes("Plain.\nZoë Müller".encode("cp1252"))
+    with pytest.raises(FactkitError, match=r"a\.txt, line 2: not UTF-8.*--mine"), encoding_option("--mine"):
+        list(read_lines(path))
     assert list(read_lines(path, "cp1252")) == ["Plain.\n", "Zoë Müller"]

@@ -116,7 +116,7 @@ def test_forms_of_json(read, name):
 
 @pytest.mark.parametrize(("name", "file", "text"), FILES)
 def test_another_encoding_needs_the_option_that_the_error_names(read, name, file, text):
-    option = "--claims-encoding" if name == "claims" else f"type: '{name}', encoding: "
+    option = "--claims-encoding" if name == "claims" else "option 'encoding'"
     for encoding in ("cp1252", "utf-16", "utf-16-le"):
         with pytest.raises(FactkitError, match=rf"{file}, line [12]: not UTF-8 text.*{option}"):
             read(name, file, text.encode(encoding))

@@ -2,12 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 from factkit import Example, Reader, Task
 from factkit.data import nfc
-from factkit.files import UTF8, encoding_option, known_encoding, read_lines
+from factkit.files import UTF8, known_encoding, read_lines
 
 Placed = Iterator[tuple[str, Example]]
 
@@ -27,16 +26,7 @@ class TextReader(Reader):
         return (place for place, example in self.placed(path) if nfc(example.id) == nfc(example_id))
 
     def lines(self, path: Path) -> Iterator[str]:
-        name = self.spec["type"] if self.spec else "NAME"
-        with encoding_option(
-            f"the reader's option 'encoding': --reader \"{{type: '{name}', encoding: 'cp1252'}}\", "
-            "or for train --set data.reader.encoding=cp1252"
-        ):
-            yield from read_lines(path, self.encoding)
-
-
-def corpus_encoding_option() -> AbstractContextManager[None]:
-    return encoding_option("--encoding cp1252, or in a config the reader's option 'encoding'")
+        return read_lines(path, self.encoding)
 
 
 def task_of(labels: Sequence[str], multiple_choice: bool = False) -> Task:

@@ -10,7 +10,7 @@ from factkit.data import cite
 from factkit.files import UTF8, located, parse_records
 from factkit.files.native import as_id, as_list, as_text, claim_of, fold_keys, id_of, label_of
 from factkit.metrics import SCORED_SENTENCES, evidence_metrics, label_metrics
-from factkit_plugins.readers.base import Placed, TextReader, corpus_encoding_option
+from factkit_plugins.readers.base import Placed, TextReader
 from factkit_plugins.readers.wikipedia import read_dump, sentence_id, title_of, unescape
 
 _SUBMISSION_KEYS = {"id", "predicted_label", "predicted_evidence"}
@@ -50,8 +50,7 @@ class FeverReader(TextReader):
         )
 
     def read_corpus(self, path: Path) -> Iterator[Evidence]:
-        with corpus_encoding_option():
-            yield from read_dump(path, self.encoding)
+        yield from read_dump(path, self.encoding)
 
     def metrics(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, Any]:
         metrics = label_metrics(examples, predictions)

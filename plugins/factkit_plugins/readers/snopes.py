@@ -22,7 +22,7 @@ from factkit.files import TABLE_SUFFIXES, UTF8, located, parse_records, read_jso
 from factkit.files.native import as_id, as_list, as_text, claim_of, fold_keys, id_of
 from factkit.files.tables import Table
 from factkit.metrics import harmonic_mean
-from factkit_plugins.readers.base import Placed, TextReader, corpus_encoding_option
+from factkit_plugins.readers.base import Placed, TextReader
 from factkit_plugins.readers.wikipedia import sentence_id, unescape
 
 log = logging.getLogger(__name__)
@@ -133,8 +133,7 @@ class SnopesReader(TextReader):
                 for sentence in claim.sentences
             )
             return
-        with corpus_encoding_option():
-            pages = read_json(path, self.encoding)
+        pages = read_json(path, self.encoding)
         if not isinstance(pages, dict):
             raise FactkitError(f"{path}: expected an object of pages by id")
         for page_id, page in pages.items():
