@@ -230,6 +230,6 @@ def _with_section_ends(text: str, blocks: Iterable[Block]) -> Iterator[Block]:
             last_item = ""
         elif found and number in successors and last_item != f"{found[1]}{int(found[2]) - 1}":
             yield Block(block.start, block.start, heading=successors.pop(number))
-        elif found:
+        elif found and re.fullmatch(r"[\d.\s]*", before):
             last_item = number
         yield block

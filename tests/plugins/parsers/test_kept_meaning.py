@@ -229,10 +229,10 @@ def test_an_answer_comes_with_its_question(read, name, content):
 
 def test_the_items_of_a_contract_keep_their_lead_ins(read):
     text = (
-        "1. Obligations. The Recipient shall not:\n(a) copy it. Backups count;\n(b) show it, except to:\n"
+        "1. Duties. The Recipient shall not:\n(a) copy it. Backups count;\n(b) show it, except to:\n"
         "(i) its staff; or\n(ii) a court;\n(c) sell it.\n2. This duty lasts until May.\n"
     )
-    duties = "1. Obligations. The Recipient shall not:"
+    duties = "1. Duties. The Recipient shall not:"
     assert units(read("17.txt", text))[1:] == [
         (duties, "copy it."),
         (duties, "Backups count;"),
