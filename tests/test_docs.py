@@ -17,7 +17,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a data set, a plugin, a server or files of the reader's own.
 NOT_RUN = re.compile(
-    r"fever|arct|snopes|tarsa-|unimelb|wiki|nmf|serve|--docs (?!docs/)|runs/[ab]\b|my\.|[A-Z]{3,}\b|curl|http"
+    r"fever|arct|snopes|tarsa-|unimelb|wiki|nmf|serve|--docs (?!docs/)|--fail-on|"
+    r"runs/[ab]\b|my\.|[A-Z]{3,}\b|curl|http|assert_"
 )
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -75,11 +76,22 @@ def workplace(tiny_backbone, tmp_path, monkeypatch):
         write_jsonl(tmp_path / f"{name}.jsonl", toy_records())
         rows = (f"{item['claim']},{item['evidence'][0]['text']},{item['label']}\n" for item in toy_records())
         (tmp_path / f"{name}.csv").write_text("claim,evidence,label\n" + "".join(rows))
+    spans = [{"start": 0, "end": 4}]
+    answers = [
+        {
+            "answer": item["claim"],
+            "context": item["evidence"][0]["text"],
+            "spans": [] if item["label"] == "SUPPORTS" else spans,
+        }
+        for item in toy_records()
+    ]
+    for name in ("answers", "labelled", "held-out"):
+        write_jsonl(tmp_path / f"{name}.jsonl", answers)
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", *(f"docs/{n}.md" for n in ("verify", "configs", "sweeps", "report"))]
+    "name", ["README.md", *(f"docs/{n}.md" for n in ("verify", "answers", "configs", "sweeps", "report"))]
 )
 def test_the_quick_examples_run(name, workplace, cli):
     ran = 0

@@ -26,7 +26,7 @@ _PLEASANTRY = _pattern(
     r"sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|alright|no problem|got it|my pleasure|cheers",
     r"(?:(?:that|this)(?:'s| is) an? |what an? )?(?:really |very )?"
     r"(?:great|good|excellent|interesting|fair|fantastic) (?:question|point)",
-    rf"(?:many )?thanks?(?: you)?(?: (?:so|very) much)?(?: again)?{_TOPIC}",
+    rf"(?:many )?thanks?(?! to)(?: you)?(?: (?:so|very) much)?(?: again)?{_TOPIC}",
     r"you(?:'re| are) (?:very |most )?welcome|(?:best|kind|warm) (?:regards|wishes)|all the best|sincerely",
     rf"(?:good|best of) luck{_TOPIC}|enjoy(?: your \w+)?|have an? \w+ (?:day|weekend|evening|trip)",
     r"(?:i |we )?hope (?:this|that|it)(?: \w+)? (?:helps|helped"

@@ -80,7 +80,8 @@ def _claims(records: _Records, name: str) -> list[Claim]:
 def _table_records(lines: list[str], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     table = Table(lines, name, _COLUMNS.get, ["claim"])
     if table.header:
-        yield from ((place, {"id": cells.get("claimid")} | cells) for place, cells in table.records())
+        for place, cells, others in table.records_with_others():
+            yield place, others | {"id": cells.get("claimid")} | cells
         return
     for place, row in table.rows():
         if len(cells := [cell for cell in row if cell.strip()]) > 1:

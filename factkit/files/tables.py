@@ -82,13 +82,26 @@ class Table:
 
     def records(self, exact: bool = False) -> Iterator[tuple[str, dict[str, str]]]:
         """Each row's cells by column. Unless `exact`, they are trimmed and their lines end in LF."""
+        return ((place, record) for place, record, _ in self._records(exact))
+
+    def records_with_others(self) -> Iterator[tuple[str, dict[str, str], dict[str, str]]]:
+        """As `records`, each followed by the cells of the unread columns, under their headings."""
+        for place, record, row in self._records(exact=False):
+            cells = zip(self.header, self.columns, row, strict=False)
+            yield (
+                place,
+                record,
+                {name.strip(): cell for name, column, cell in cells if name.strip() and not column},
+            )
+
+    def _records(self, exact: bool) -> Iterator[tuple[str, dict[str, str], list[str]]]:
         if self.title and not exact:
             log.warning(
                 "%s: taken for the header; the text above it is not read: %.60r", self.place, self.title
             )
         for place, row in self.even_rows():
             cells = row if exact else [re.sub(r"\r\n?", "\n", cell).strip() for cell in row]
-            yield place, {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}
+            yield place, {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}, cells
 
     def missing(self, column: str) -> FactkitError | None:
         """For a table with no header, the error that shows what it starts with; None if it is empty."""

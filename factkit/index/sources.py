@@ -101,7 +101,8 @@ def _walk(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
     for root, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         is_loop = Path(root).resolve() in seen
         seen.add(Path(root).resolve())
-        if is_loop or MANIFEST in names:  # An index may be kept beside its documents.
+        # An index or a run may be kept beside the documents.
+        if is_loop or MANIFEST in names or {"run.json", "config.json"} <= set(names):
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if not _is_hidden(name))

@@ -1,5 +1,6 @@
 """A trained run, a checkpoint or a pipeline's config, opened and ready to predict."""
 
+import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -33,6 +34,7 @@ from factkit.modeling.devices import choose_device
 from factkit.modeling.model import Model
 from factkit.options import build, options_of
 from factkit.progress import track
+from factkit.registry import components_in
 
 log = logging.getLogger(__name__)
 Spec = str | dict[str, Any]
@@ -61,6 +63,8 @@ class Run:
         self.fast = fast
         self._reader, self._corpus, self._retriever, self._decider = reader, corpus, retriever, decider
         self._overrides = as_pairs(overrides)
+        self._is_configured = False
+        """Its settings come from a config of the user's, and not from the run's folder."""
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -98,6 +102,14 @@ class Run:
         if folder:
             folder.require_plugins("decider")
         decider = Decider.create(spec)
+        is_users_choice = (
+            self._decider or "decider" in self._overrides or self._is_configured or not self.path
+        )
+        if not is_users_choice and any(getattr(part, "sends_text", False) for part in components_in(decider)):
+            raise FactkitError(
+                f"the run {self.path} has a decider that sends text to a server; to allow that, "
+                f"name it yourself with --decider {json.dumps(json.dumps(spec))}"
+            )
         warn_of_idle_component_options([decider])
         if folder and folder.decider.is_dir():
             decider.load(folder.decider)
@@ -134,7 +146,9 @@ class Run:
             config = {**config, "data": config["data"] | retrievers}
         changes = self._overrides | as_pairs(overrides)
         named = (retriever or self._retriever, fast or self.fast, decider or self._decider)
-        return type(self)(self.model, config, self.path, self._reader, None, *named, changes)
+        run = type(self)(self.model, config, self.path, self._reader, None, *named, changes)
+        run._is_configured = self._is_configured
+        return run
 
     def predict(self, examples: Iterable[Input] | Input, explain: bool = False) -> list[Prediction]:
         """One prediction an input, in order. Claims that come without evidence have it retrieved.
@@ -221,7 +235,9 @@ def load(
         config = {"model": config["model"], **pipeline_part(pipeline)}
     model.to(choose_device(device))
     path = folder.path if folder.is_started else None
-    return Run(model, config, path, reader, corpus, retriever, fast, decider, changes)
+    opened = Run(model, config, path, reader, corpus, retriever, fast, decider, changes)
+    opened._is_configured = pipeline is not None
+    return opened
 
 
 def _settings(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from factkit.data import SUPPORTS, Citation, Evidence, Hit, Query, Task, most_likely
 from factkit.registry import REGISTRIES, Component
@@ -88,6 +88,8 @@ class Decider(Component, ABC):
     """Turns a claim, its evidence and what the models say of them into a verdict and citations."""
 
     registry = REGISTRIES["decider"]
+    sends_text: ClassVar[bool] = False
+    """It sends claims or evidence off the machine, so a run folder alone cannot switch it on."""
 
     @abstractmethod
     def decide(self, cases: Sequence[Case], judge: Judge) -> list[Decision]:

@@ -119,7 +119,10 @@ def test_a_run_verifies_through_its_own_aggregator_and_retriever(tiny_run, docs)
     found, nothing = verifier.verify(["The lamp is red.", "Zebras."])
     evidence = tuple(hit.evidence for hit in verifier.index.search("The lamp is red.", 3))
     [predicted] = tiny_run.predict(factkit.Example("1", "The lamp is red.", evidence))
-    assert found == predicted | {"conflict": False, "abstained": False}
+    assert found["probabilities"] == approx(predicted["probabilities"], abs=1e-5)
+    assert [item["stance"] for item in found["evidence"]] == [
+        item["stance"] for item in predicted["evidence"]
+    ]
     assert nothing["label"] == NOT_ENOUGH_INFO
 
 

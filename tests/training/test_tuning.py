@@ -50,7 +50,12 @@ def test_tuning_gains_keeps_the_backbone_and_works_as_a_model(cli, tiny_pipeline
 
 def test_with_no_gain_it_says_so_and_keeps_the_decider(literal, tiny_ranker, docs, claims, tmp_path):
     run = factkit.tune(
-        literal, claims, tmp_path / "new", docs, retriever={"type": "rerank", "model": tiny_ranker}
+        literal,
+        claims,
+        tmp_path / "new",
+        docs,
+        within="file",
+        retriever={"type": "rerank", "model": tiny_ranker},
     )
     assert "no gain" in run.metrics["tuning"]["conclusion"] and run.decider.spec["type"] == "literal"
 

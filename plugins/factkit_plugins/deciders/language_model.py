@@ -51,6 +51,8 @@ class LanguageModelDecider(Decider):
         retries: How often to ask again after a timeout, a busy or failing server, or an unusable reply.
     """
 
+    sends_text = True
+
     def __init__(
         self,
         url: str,

@@ -65,6 +65,7 @@ def _agree(kind: Any, config: Any, steps: tuple[Callable[[Any], object], ...]) -
     expected = tiny(input_ids=ids, attention_mask=mask).last_hidden_state[:, 0]
     for step in steps:
         step(tiny)
+    tiny.eval()
     return torch.allclose(
         tiny(input_ids=ids, attention_mask=mask).last_hidden_state[:, 0], expected, atol=1e-3
     )

@@ -38,6 +38,8 @@ class _Claim:
     label: str | None
     rows: dict[tuple[tuple[str, str], ...], str] = field(default_factory=dict)
     """The titles and texts of each row's evidence, and that row's place."""
+    others: dict[str, str] = field(default_factory=dict)
+    """The other cells of its first row."""
 
 
 @Reader.register("csv")
@@ -124,8 +126,13 @@ class CsvReader(TextReader):
             return
         roles, evidence = self._layout(table, needs_labels)
         rows = (
-            (place, {role: record.get(key, "") for role, key in roles.items()}, [record[k] for k in evidence])
-            for place, record in table.records()
+            (
+                place,
+                {role: record.get(key, "") for role, key in roles.items()},
+                [record[k] for k in evidence],
+                others,
+            )
+            for place, record, others in table.records_with_others()
         )
         claims = self._claims(rows, self.group_by if evidence else None)
         if evidence and self.group_by == "id":
@@ -133,7 +140,10 @@ class CsvReader(TextReader):
         for claim in claims:
             sentences = (sentence for row in claim.rows for sentence in row)
             given = tuple(Evidence(text, title, str(n)) for n, (title, text) in enumerate(sentences))
-            yield claim.place, Example(claim.id, claim.text, given if evidence else None, claim.label)
+            yield (
+                claim.place,
+                Example(claim.id, claim.text, given if evidence else None, claim.label, fields=claim.others),
+            )
 
     def _layout(self, table: Table, needs_labels: bool) -> tuple[dict[str, str], list[str]]:
         """The column of each role, which is blank if there is none, and the columns of evidence."""
@@ -158,7 +168,11 @@ class CsvReader(TextReader):
         if self.evidence_columns is not None:
             return roles, list(map(heading_key, self.evidence_columns))
         evidence = [key for key in present if _USUAL_EVIDENCE.fullmatch(key) and key not in roles.values()]
-        unread = [name for name, key in zip(table.header, table.columns, strict=True) if name and not key]
+        unread = [
+            name
+            for name, key in zip(table.header, table.columns, strict=True)
+            if name and not key and heading_key(name) not in ("file", "quotes")
+        ]
         if unread and not evidence:
             log.warning(
                 "%s: no evidence is read; if it is in %.200s, set the csv reader's option evidence_columns",
@@ -168,17 +182,19 @@ class CsvReader(TextReader):
         return roles, evidence
 
     def _claims(
-        self, rows: Iterable[tuple[str, Mapping[str, str], list[str]]], group_by: str | None
+        self, rows: Iterable[tuple[str, Mapping[str, str], list[str], dict[str, str]]], group_by: str | None
     ) -> list[_Claim]:
         claims: dict[str | int, _Claim] = {}
-        for place, cells, evidence in rows:
+        for place, cells, evidence, others in rows:
             with located(place):
                 key = nfc(cells[group_by]) if group_by and cells[group_by] else len(claims)
                 label = self._label(cells["label"]) if cells["label"] else None
                 if key in claims:
                     _join(claims[key], cells, label, str(group_by))
                 else:
-                    claims[key] = _Claim(place, cells["id"] or str(len(claims) + 1), claim_of(cells), label)
+                    claims[key] = _Claim(
+                        place, cells["id"] or str(len(claims) + 1), claim_of(cells), label, others=others
+                    )
                 row = tuple(
                     (nfc(cells["title"]), text) for cell in evidence for text in self._sentences(cell)
                 )

@@ -101,3 +101,14 @@ def test_a_key_cannot_be_put_in_a_config(endpoint, option):
     with pytest.raises(FactkitError) as caught:
         factkit.Decider.create(endpoint.spec | option)
     assert KEY not in str(caught.value)
+
+
+def test_a_run_holds_no_key_and_cannot_send_text_unasked(endpoint, tiny_config, tmp_path):
+    tiny_config |= {"model": {"encoder": "text-hash", "aggregator": "max"}, "decider": endpoint.spec}
+    run = factkit.train(tiny_config, tmp_path / "run", overrides={"trainer.max_eval_examples": 2})
+    assert not any(KEY.encode() in file.read_bytes() for file in run.path.rglob("*") if file.is_file())
+    asked, claim = len(endpoint.requests), {"claim": "The lamp is red.", "evidence": ["It is blue."]}
+    with pytest.raises(FactkitError, match="name it yourself"):
+        factkit.verify(claim, model=run.path)
+    assert len(endpoint.requests) == asked
+    assert factkit.verify(claim, model=run.path, decider=endpoint.spec)[0]["label"] == REFUTES
