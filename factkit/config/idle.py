@@ -34,7 +34,7 @@ def warn_of_idle_component_options(components: list[Any]) -> None:
     for component in components_in(components):
         spec: Mapping[str, Any] = component.spec or {}
         for name, reason in component.idle_options().items():
-            if spec[name] != to_jsonable_python(options_of(type(component))[name].default):
+            if spec[name] != to_jsonable_python(_default(type(component), name)):
                 log.warning(
                     "The option %s of the %s '%s' has no effect: %s",
                     name,
@@ -97,4 +97,8 @@ def _conditions(config: "Config") -> Iterator[tuple[bool, str, str]]:
 def _is_set(config: object, path: str) -> bool:
     *sections, key = path.split(".")
     section = reduce(getattr, sections, config)
-    return getattr(section, key) != options_of(type(section))[key].default
+    return getattr(section, key) != _default(type(section), key)
+
+
+def _default(owner: type, option: str) -> object:
+    return options_of(owner)[option].default

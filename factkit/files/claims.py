@@ -84,6 +84,6 @@ def _table_records(lines: list[str], name: str) -> Iterator[tuple[str, dict[str,
             yield place, others | {"id": cells.get("claimid")} | cells
         return
     for place, row in table.rows():
-        if len(cells := [cell for cell in row if cell.strip()]) > 1:
-            raise FactkitError(f"{place}: no column is headed 'claim'; found: {', '.join(cells):.200}")
-        yield place, {"claim": cells[0]}
+        if len(filled := [cell for cell in row if cell.strip()]) > 1:
+            raise FactkitError(f"{place}: no column is headed 'claim'; found: {', '.join(filled):.200}")
+        yield place, {"claim": filled[0]}

@@ -88,7 +88,8 @@ class Vectors:
         from usearch.index import Index as Graph
 
         file = self._folder and self._folder / f"vectors-{digest(self.name, self.index.fingerprint)}.usearch"
-        if file and file.is_file() and (graph := Graph.restore(file)) and len(graph) == len(self._sentences):
+        graph: Any = file and file.is_file() and Graph.restore(file)
+        if graph and len(graph) == len(self._sentences):
             graph.expansion_search = _NODES_VISITED
             return graph
         matrix = self.of(self._sentences)
@@ -131,5 +132,5 @@ def _best(sentences: Sequence[Evidence], matrix: np.ndarray, vector: np.ndarray,
         return []
     scores = (matrix.astype(np.float32, copy=False) @ vector).round(_SCORE_DIGITS)
     lowest = np.partition(scores, -limit)[-limit] if len(scores) > limit else -np.inf
-    best = sorted(np.flatnonzero(scores >= lowest), key=lambda position: -scores[position])[:limit]
+    best = sorted(np.flatnonzero(scores >= lowest).tolist(), key=lambda position: -scores[position])[:limit]
     return [Hit(sentences[position], float(scores[position])) for position in best]

@@ -49,7 +49,7 @@ def claim_parts(claim: str, fits: Callable[[str], bool]) -> list[str]:
     """The claim's distinct sentences. One that is too long is cut, and each piece keeps its opening words."""
     if fits(claim):
         return [claim]
-    parts = []
+    parts: list[str] = []
     for sentence in dict.fromkeys(claim[start:end] for start, end in sentence_spans(claim)):
         is_rest = bool(parts) and not re.search(r"[.!?]\W*$", parts[-1])
         if not is_rest:

@@ -70,8 +70,11 @@ def train_into(
             splits = load_splits(config)
             model, prepared = prepare(config, splits)
         if action == "start":
-            parts = [config.data.reader, config.data.retriever, model.encoder, model.topics, model.aggregator]
-            parts += [config.decider, config.data.context_retriever, *config.data.parsers]
+            data = config.data
+            parts = [
+                *(data.reader, data.retriever, model.encoder, model.topics, model.aggregator),
+                *(config.decider, data.context_retriever, *data.parsers),
+            ]
             once(accelerator, lambda: output.start(filled, model.task, parts))
         if not output.is_started:
             raise FactkitError(f"every machine must see {folder.path}; put it on a shared file system")

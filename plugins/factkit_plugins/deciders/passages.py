@@ -52,9 +52,9 @@ def passage_for(case: Case, judge: Judge, words: int, min_relevance_elsewhere: f
                     break
                 queue.append((rank + patience * step * distance, item, inner))
     taken: dict[Evidence, None] = {}
-    for _, item, inner in sorted(queue, key=lambda entry: entry[0]):
+    for _, item, nearer in sorted(queue, key=lambda entry: entry[0]):
         cost = len((item.text if any(item.title == other.title for other in taken) else item.passage).split())
-        if item not in taken and (inner is None or inner in taken) and (cost <= words or not taken):
+        if item not in taken and (nearer is None or nearer in taken) and (cost <= words or not taken):
             taken[item] = None
             words -= cost
     documents = list(dict.fromkeys(item.document for item in taken))

@@ -13,7 +13,7 @@ _WORDS = {word: n for n, word in enumerate(f"{_SMALL} seventeen eighteen ninetee
 _WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
 # Each unit's size in the first of its kind.
-_UNITS = {
+_UNITS: dict[str, dict[str, float]] = {
     "mass": {
         "g gram": 1,
         "mg milligram": 1e-3,
@@ -88,7 +88,7 @@ def _quantities(text: str) -> Iterator[Quantity]:
             yield Quantity(hour % 24 + int(match["minute"] or 0) / 60, "time of day")
             continue
         unit = match["unit"] or ""
-        known = _SIZES.get(unit) or _SIZES.get(unit.removesuffix("s"), ())
+        known = _SIZES.get(unit) or _SIZES.get(unit.removesuffix("s")) or ()
         if match["word"] == "one" and not (known or match["scale"]):  # More often a pronoun than a count.
             continue
         value = float(match["digits"].replace(",", "")) if match["digits"] else _WORDS[match["word"]]

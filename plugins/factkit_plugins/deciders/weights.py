@@ -34,7 +34,7 @@ class Weights:
         return Weights(replace(self.claims, states=None), replace(self.sentences, states=None), self.answers)
 
     def write(self, file: Path) -> None:
-        tensors = {}
+        tensors: dict[str, np.ndarray] = {}
         for name in _HEADS:
             head: Head = getattr(self, name)
             own = head.weights | ({} if head.states is None else {_STATES: head.states})
