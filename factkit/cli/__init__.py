@@ -4,6 +4,7 @@ import click
 
 from factkit.cli import (
     audit,
+    cache,
     completion,
     components,
     documents,
@@ -29,7 +30,20 @@ def main() -> None:
     """
 
 
-for module in (models, verify, tune, documents, serve, sweep, audit, report, components, plugins, completion):
+for module in (
+    models,
+    verify,
+    tune,
+    documents,
+    serve,
+    sweep,
+    audit,
+    report,
+    components,
+    plugins,
+    cache,
+    completion,
+):
     for command in vars(module).values():
         if isinstance(command, Command):
             main.add_command(command)

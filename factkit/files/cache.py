@@ -8,26 +8,74 @@ import sqlite3
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from factkit.errors import FactkitError
+from factkit.files.cache_limit import OWN_MARK, entries_of, limit_in_bytes, trim
+from factkit.files.disk import remove
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("FACTKIT_CACHE") or user_cache_path("factkit")).expanduser()
+
+
 def cache_folder(name: str) -> Path:
-    folder = Path(os.environ.get("FACTKIT_CACHE") or user_cache_path("factkit")) / name
-    folder.mkdir(parents=True, exist_ok=True)
+    """A folder of the cache that only its owner can open, since it may hold private text."""
+    folder = cache_root() / name
+    try:
+        cache_root().mkdir(0o700, parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(folder.stat().st_mode & 0o700)
+        (folder / OWN_MARK).touch()
+    except OSError as error:
+        raise FactkitError(
+            f"cannot write the cache {cache_root()}: {error.strerror}; "
+            "set FACTKIT_CACHE to a folder that you own"
+        ) from error
     return folder
+
+
+def cache_entry(kind: str, key: str) -> Path:
+    """Where one thing is kept. Asking counts as using it, and makes room by deleting the least used."""
+    _mark_used(path := cache_folder(kind) / key)
+    trim(cache_root())
+    return path
+
+
+def cache_contents() -> dict[str, Any]:
+    """The cache's `folder`, its `bytes` and `limit`, and the `entries` and `bytes` of each of its `kinds`."""
+    kinds: dict[str, dict[str, int]] = {}
+    for entry in sorted(entries_of(cache_root()), key=lambda entry: entry.kind):
+        held = kinds.setdefault(entry.kind, {"entries": 0, "bytes": 0})
+        held["entries"] += 1
+        held["bytes"] += entry.bytes
+    size = sum(held["bytes"] for held in kinds.values())
+    return {"folder": str(cache_root()), "bytes": size, "limit": limit_in_bytes(), "kinds": kinds}
+
+
+def clear_cache() -> int:
+    """Gives the bytes freed."""
+    held = entries_of(cache_root())
+    for entry in held:
+        remove(entry.path)
+    return sum(entry.bytes for entry in held)
+
+
+def _mark_used(path: Path) -> None:
+    with suppress(OSError):
+        os.utime(path)
 
 
 def digest(*parts: object) -> str:
@@ -71,9 +119,9 @@ class Store:
 
     def __init__(self, kind: str, key: str, folder: Path | None = None) -> None:
         """It lies in the cache, unless `folder` is given."""
-        self.path = folder / f"{kind}-{key}.sqlite" if folder else cache_folder(kind) / f"{key}.sqlite"
-        with self._connect() as database:
-            database.execute("CREATE TABLE IF NOT EXISTS checked (key TEXT PRIMARY KEY, crc INT, value BLOB)")
+        self.path = folder / f"{kind}-{key}.sqlite" if folder else cache_entry(kind, f"{key}.sqlite")
+        with self._connect():
+            pass
 
     def get(self, keys: list[str]) -> dict[str, bytes]:
         """The entries that exist."""
@@ -115,8 +163,13 @@ class Store:
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
+        _mark_used(self.path)
         try:
             with closing(sqlite3.connect(self.path, timeout=120)) as database, database:
+                # Each time, since the file may have been deleted to make room.
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS checked (key TEXT PRIMARY KEY, crc INT, value BLOB)"
+                )
                 yield database
         except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote garbled bytes.
             raise FactkitError(f"cannot use the cache {self.path} ({error}); it is safe to delete") from error

@@ -12,7 +12,7 @@ from urllib.parse import urlparse
 from pydantic import AfterValidator, Field
 
 from factkit.errors import FactkitError
-from factkit.files.cache import cache_folder, sole_writer
+from factkit.files.cache import cache_entry, sole_writer
 from factkit.progress import console
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ def fetch(location: Location) -> Path:
     if isinstance(location, str):
         return Path(location).expanduser()
     name = re.sub(r"[\\:]", "_", PurePosixPath(urlparse(location.url).path).name).strip(".") or "download"
-    path = cache_folder("downloads") / location.sha256[:16] / name
+    path = cache_entry("downloads", location.sha256[:16]) / name
     if not path.is_file():
         with sole_writer(path.parent, wait=True):
             if not path.is_file():  # Another process may have fetched it meanwhile.

@@ -47,11 +47,29 @@ def open_searcher(folder: Path, check_all: bool = False) -> tantivy.Searcher:
         if _knows_the_format():
             raise
         log.warning("This version of tantivy lays its files out in a new way, so their checksums go unread")
-    with reading(folder):
-        engine = tantivy.Index.open(str(folder))
+    with reading(folder), _lockable(folder) as place:
+        engine = tantivy.Index.open(str(place))
         if engine.schema != SCHEMA:
             raise DamagedIndexError(folder, "meta.json lists other fields")
         return engine.searcher()
+
+
+@contextmanager
+def _lockable(folder: Path) -> Iterator[Path]:
+    """tantivy writes a lock file even to read, so another user's index is opened through links to it."""
+    lock = folder / ".tantivy-meta.lock"
+    if os.access(lock if lock.exists() else folder, os.W_OK):
+        yield folder
+        return
+    with TemporaryDirectory() as scratch:  # The searcher has mapped its files by the time that this goes.
+        for file in folder.absolute().glob("[!.]*"):
+            Path(scratch, file.name).symlink_to(file)
+        yield Path(scratch)
+
+
+def has_deletions(folder: Path) -> bool:
+    with reading(folder):
+        return any(segment["deletes"] for segment in _read(folder, "meta.json")["segments"])
 
 
 def _check_segments(folder: Path, check_all: bool) -> None:
@@ -113,8 +131,6 @@ def reading(folder: Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        if "Lockfile" in str(error):
-            raise FactkitError(f"cannot open the index {folder}: its lock file must be writable") from error
         raise DamagedIndexError(folder, error) from error
     except BaseException as error:
         if type(error).__name__ == "PanicException":  # Rust's, which cannot be imported.

@@ -10,7 +10,8 @@ import numpy as np
 
 from factkit.data import Evidence, Hit
 from factkit.files import replacing
-from factkit.files.cache import Store, cache_folder, digest
+from factkit.files.cache import Store, cache_entry, digest
+from factkit.index.derived import derived_key
 from factkit.index.folder import refuse_links
 from factkit.index.search import Index
 from factkit.progress import batched, track
@@ -119,7 +120,7 @@ def _writable_folder(index: Index) -> Path:
     if os.access(index.folder, os.W_OK):
         refuse_links(index.folder, "vectors-*")
         return index.folder
-    (folder := cache_folder("vectors") / digest(index.folder.resolve())).mkdir(exist_ok=True)
+    (folder := cache_entry("vectors", derived_key(index.folder))).mkdir(exist_ok=True)
     return folder
 
 

@@ -17,6 +17,7 @@ from factkit.files.cache import Store, digest
 from factkit.files.downloads import Location, fetch
 from factkit.index import Index, evidence_from_json, evidence_to_json
 from factkit.index.building import open_corpus
+from factkit.index.derived import derived_key
 from factkit.interfaces.parser import Parser
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
@@ -37,7 +38,7 @@ def retrieve_cached(retriever: Retriever, queries: Sequence[Query], index: Index
     """`retriever.retrieve`, remembered on disk by corpus, retriever and claim."""
     if retriever.spec is None or index.is_in_memory:  # One built by hand has unknown options.
         return retriever.retrieve(queries, index)
-    store = Store("retrieval", digest(index.fingerprint, retriever.fingerprint()))
+    store = Store("retrieval", derived_key(index.folder, index.fingerprint, retriever.fingerprint()))
     keys = [digest(query.claim, query.choices, query.documents) for query in queries]
     known = store.present(keys)
     missing = {key: query for key, query in zip(keys, queries, strict=True) if key not in known}

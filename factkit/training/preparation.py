@@ -15,7 +15,7 @@ from factkit.config.schema import Config
 from factkit.data import Example, Row, texts_of
 from factkit.errors import FactkitError
 from factkit.files import read_json, replacing, write_json
-from factkit.files.cache import Store, cache_folder, code_digest, digest, sole_writer
+from factkit.files.cache import Store, cache_entry, code_digest, digest, sole_writer
 from factkit.files.disk import changed_files, checksums, remove
 from factkit.interfaces.topic_encoder import TopicEncoder
 from factkit.modeling.model import InferTopics, Model, Prepared, configured_rows
@@ -89,7 +89,7 @@ def _inputs(
 def _fit_topics_cached(topics: TopicEncoder, texts: list[str], seed: int) -> InferTopics:
     """Fit or load the topic model, and give a `transform` that remembers."""
     key = digest(_identity(topics), seed, [digest(batch) for batch in batched(texts, _PREPARED_AT_ONCE)])
-    folder = cache_folder("topics") / key
+    folder = cache_entry("topics", key)
     with sole_writer(folder, wait=True):
         if _is_whole(folder):
             topics.load(folder / "model")

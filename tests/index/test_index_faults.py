@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 # The command line, which stops at a moment until its standard input closes.
 CHILD = """
 import itertools, os, resource, signal, sys, time
-from factkit.index import building as indexing
+from factkit.index import writing as indexing
 from factkit.cli import main
 
 def stop_at(owner, name, call, is_after=False):
@@ -62,6 +62,11 @@ class Site:
     def paint(self, colour):
         pages = [wiki_page(f"Lamp_{n}", f"Lamp {n**5} is {colour}.") for n in range(PAGES)]
         write_jsonl(self.docs / "b.jsonl", pages)
+
+    def add_a_file_that_breaks_off(self):
+        """Its first entries are added and then deleted, which is how deletions come to be on disk."""
+        file = write_jsonl(self.docs / "c.jsonl", [wiki_page(f"Cut_{n}", "Cut.") for n in range(PAGES)])
+        file.write_text(file.read_text() + "{")
 
     def build(self):
         return build_index(self.docs, self.index)
@@ -149,6 +154,7 @@ def test_death_halfway_through_a_commit_keeps_the_last_index(outdated):
 
 def test_deletions_left_by_a_killed_commit_do_not_block_the_same_update(outdated, tmp_path):
     # A commit's last moments are too short to aim at, so its files are taken from one that finished.
+    outdated.add_a_file_that_breaks_off()
     finished = build_index(outdated.docs, shutil.copytree(outdated.index, tmp_path / "copy")).folder
     for file in (next(finished.glob("*.del")), finished / ".managed.json"):
         shutil.copy(file, outdated.index)
@@ -218,6 +224,7 @@ def garble(data):
 @pytest.mark.parametrize("change", [None, lambda data: b"", lambda data: data[: len(data) // 2], garble])
 @pytest.mark.parametrize("name", ["meta.json", "*.idx", "*.store", "*.term", "*.fieldnorm", "*.del"])
 def test_a_damaged_index_is_neither_searched_nor_updated(outdated, cli, name, change):
+    outdated.add_a_file_that_breaks_off()
     outdated.build()
     damage(outdated.index, name, change)
     outdated.paint("green")

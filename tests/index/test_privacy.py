@@ -1,0 +1,97 @@
+"""Text that its owner deleted is in no file that factkit keeps."""
+
+import os
+import shutil
+import stat
+
+import pytest
+
+import factkit
+from factkit import FactkitError, Query, Retriever
+from factkit.inference.retrieval import retrieve_cached
+
+SECRET = "zq7xkw9vjp"
+
+
+@pytest.fixture
+def docs(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACTKIT_CACHE", str(tmp_path / "kept/cache"))
+    (docs := tmp_path / "docs").mkdir()
+    (docs / "secret.md").write_text(f"The code is {SECRET}.")
+    (docs / "open.md").write_text("# Shop\nThe shop opens at nine. It closes at five.")
+    return docs
+
+
+def holders(docs):
+    files = (file for file in (docs.parent / "kept").rglob("*") if file.is_file())
+    return [file.name for file in files if SECRET.encode() in file.read_bytes()]
+
+
+def edit(docs):
+    (docs / "secret.md").write_text("The code is withheld.")
+
+
+def delete(docs):
+    (docs / "secret.md").unlink()
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize("change", [edit, delete])
+def test_old_text_leaves_the_index_and_the_retrieval_cache(docs, change, is_named):
+    folder = docs.parent / "kept/index" if is_named else None
+    before = factkit.build_index(docs, folder)
+    retrieve_cached(Retriever.create("bm25"), [Query("the code")], before)
+    assert any(name.endswith(".sqlite") for name in holders(docs)) and len(holders(docs)) > 1
+    change(docs)
+    after = factkit.build_index(docs, folder)
+    assert holders(docs) == []
+    fresh = factkit.build_index(docs, docs.parent / "fresh")
+    assert after.sentences() == fresh.sentences() and after.search("shop", 5) == fresh.search("shop", 5)
+
+
+@pytest.mark.parametrize("change", [edit, delete, shutil.rmtree])
+def test_it_also_leaves_cached_indexes_that_are_never_used_again(docs, change):
+    both = factkit.build_index(docs).folder
+    factkit.build_index(docs / "secret.md")
+    change(docs)
+    (other := docs.parent / "other.md").write_text("Something else.")
+    factkit.build_index(other)
+    assert holders(docs) == []
+    assert not docs.exists() or factkit.Index(both).files == [str(docs / "open.md")]
+
+
+def test_it_leaves_when_the_folder_itself_is_gone(docs):
+    factkit.build_index(docs)
+    shutil.rmtree(docs)
+    with pytest.raises(FactkitError, match="no such file"):
+        factkit.build_index(docs)
+    assert holders(docs) == []
+
+
+def test_an_emptied_folder_empties_its_named_index(docs):
+    folder = factkit.build_index(docs, docs.parent / "kept/index").folder
+    for file in docs.iterdir():
+        file.unlink()
+    with pytest.raises(FactkitError, match="no sentences"):
+        factkit.build_index(docs, folder)
+    assert holders(docs) == [] and factkit.Index(folder).sentences() == []
+
+
+@pytest.mark.parametrize("umask", [0o022, 0o077])
+def test_a_named_index_follows_the_umask(docs, umask):
+    earlier = os.umask(umask)
+    try:
+        factkit.build_index(docs, folder := docs.parent / "index")
+        edit(docs)
+        factkit.build_index(docs, folder)
+    finally:
+        os.umask(earlier)
+    assert {stat.S_IMODE(file.stat().st_mode) for file in folder.iterdir()} == {0o666 & ~umask}
+
+
+def test_an_index_that_cannot_be_written_is_searched(docs, monkeypatch):
+    folder = factkit.build_index(docs, docs.parent / "index").folder
+    (folder / ".tantivy-meta.lock").unlink()
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anything.
+    assert factkit.Index(folder).search("nine", 1)[0].evidence.text == "The shop opens at nine."
+    assert not (folder / ".tantivy-meta.lock").exists()
