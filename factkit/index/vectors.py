@@ -59,7 +59,10 @@ class Vectors:
         for batch in batched(
             track(sentences, "Embedding", len(sentences)) if is_long else sentences, _EMBEDDED_AT_ONCE
         ):
-            fill = self._store.fill if self._store else self._fill_in_memory
+            # Another process may have dropped the index from the cache while this one still searches it.
+            fill = (
+                self._store.fill if self._store and self._store.path.parent.is_dir() else self._fill_in_memory
+            )
             rows += fill(list(map(_key, batch)), [item.passage for item in batch], self._as_bytes)
         return np.frombuffer(b"".join(rows), _STORED_TYPE).reshape(len(rows), -1 if rows else 0)
 

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -77,3 +79,12 @@ def test_a_title_match_never_lifts_a_sentence_that_says_nothing_of_the_claim():
     ]
     [hits] = ranker.retrieve([Query("The Lamp shop")], Index.in_memory(units))
     assert [hit.evidence.text for hit in hits] == ["near", "on", "off"]
+
+
+def test_a_search_goes_on_when_its_index_has_left_the_cache(tiny_backbone, tmp_path):
+    for name in ("lamp", "river"):
+        (tmp_path / f"{name}.txt").write_text(f"The {name} is red.")
+    index, dense = factkit.build_index(tmp_path), Retriever.create({"type": "dense", "model": tiny_backbone})
+    dense.retrieve([Query("red", documents=(str(tmp_path / "lamp.txt"),))], index)
+    shutil.rmtree(index.folder)
+    assert len(dense.retrieve([Query("red")], index)[0]) == 2
