@@ -40,9 +40,8 @@ def compare(size):
         found = [{hit.evidence.id for hit in own} for own in hits]
         truth = truth or found
         recall = statistics.fmean(len(own & best) / TOP_K for own, best in zip(found, truth, strict=True))
-        print(
-            f"| {size:,} | {name} | {preparing:.1f} s | {1000 * statistics.median(times):.1f} ms | {recall:.3f} |"
-        )
+        query = f"{1000 * statistics.median(times):.1f} ms"
+        print(f"| {size:,} | {name} | {preparing:.1f} s | {query} | {recall:.3f} |")
 
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

@@ -1,80 +1,74 @@
-"""A softmax regression over named signals and hidden states, which can be fitted further."""
+"""A softmax regression over named signals, corrected by hidden states. It can be fitted further."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from factkit_plugins.deciders.correction import Correction
+from factkit_plugins.deciders.regression import best_weights, softmax
+
 Signals = Mapping[str, float]
+_RULED_OUT = -20.0
 
 
 @dataclass(frozen=True)
 class Head:
+    """`targets` are [n, classes], and hold each example's importance at its label."""
+
     classes: int
     weights: dict[str, np.ndarray] = field(default_factory=dict)
     """For each signal's name, [classes]. A signal with no weights has no effect."""
-    states: np.ndarray | None = None
-    """[S + 1, classes], for the hidden states and a constant."""
+    corrections: tuple[Correction, ...] = ()
 
     def probabilities(self, signals: Sequence[Signals], states: np.ndarray | None = None) -> np.ndarray:
-        return _softmax(self._scores(signals, states))
+        return softmax(self._scores(signals, states))
 
     def fitted(
         self,
         signals: Sequence[Signals],
         states: np.ndarray | None,
         targets: np.ndarray,
-        importance: np.ndarray,
         penalty: float,
-        state_penalty: float | None = None,
+        ruled_out: np.ndarray | float = 0.0,
     ) -> "Head":
-        """The head that best gives `targets` [n, classes], with a Gaussian prior around this one.
+        """With the signals' weights moved toward the targets.
 
-        Without a `state_penalty`, the weights of the states stay as they are.
+        `ruled_out` marks the classes that an example's data set never uses, so that their absence teaches nothing.
         """
-        from scipy.optimize import minimize
-
         names = sorted({name for row in signals for name in row})
-        inputs, start = _matrix(signals, names) / penalty**0.5, self._scores(signals, states)
-        if states is not None and state_penalty is not None:
-            centre, spread = states.mean(0), states.std(0)
-            scale = (spread + spread.mean() + 1e-6) / 2 * (states.shape[1] * state_penalty) ** 0.5
-            inputs = np.hstack([inputs, (states - centre) / scale])
-
-        def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            change = flat.reshape(-1, self.classes)
-            chances = _softmax(start + inputs @ change)
-            value = -(importance[:, None] * targets * np.log(chances + 1e-12)).sum() + flat @ flat / 2
-            return value, (inputs.T @ (importance[:, None] * (chances - targets)) + change).ravel()
-
-        best = minimize(loss, np.zeros(inputs.shape[1] * self.classes), jac=True, method="L-BFGS-B")
-        change = best.x.reshape(-1, self.classes)
-        moved = {
-            name: self.weights.get(name, 0) + row / penalty**0.5
-            for name, row in zip(names, change, strict=False)
-        }
-        head = replace(self, weights=self.weights | moved)
-        if len(change) == len(names):
-            return head
-        slopes = change[len(names) :] / scale[:, None]
-        return replace(
-            head, states=np.vstack([slopes, -centre @ slopes]) + (0 if self.states is None else self.states)
+        inputs, start = _matrix(signals, names), self._scores(signals, states) + _RULED_OUT * ruled_out
+        change = best_weights(
+            (len(names), self.classes),
+            lambda weights: start + inputs @ weights,
+            lambda errors: inputs.T @ errors,
+            targets,
+            penalty,
         )
+        moved = {name: self.weights.get(name, 0) + row for name, row in zip(names, change, strict=True)}
+        return replace(self, weights=self.weights | moved)
+
+    def corrected(
+        self,
+        signals: Sequence[Signals],
+        states: np.ndarray,
+        targets: np.ndarray,
+        penalty: float,
+        is_local: bool = False,
+    ) -> "Head":
+        """With one more correction, fitted to what this head still gets wrong."""
+        new = Correction.fitted(states, self._scores(signals, states), targets, penalty, is_local)
+        return replace(self, corrections=(*self.corrections, new))
 
     def _scores(self, signals: Sequence[Signals], states: np.ndarray | None) -> np.ndarray:
         weights = np.array(list(self.weights.values())).reshape(-1, self.classes)
         scores = _matrix(signals, list(self.weights)) @ weights
-        if self.states is not None and states is not None and states.shape[1] == len(self.states) - 1:
-            scores += states @ self.states[:-1] + self.states[-1]
+        for correction in self.corrections:
+            if states is not None and states.shape[1] == len(correction.centre):
+                scores += correction.scores(states)
         return scores
 
 
 def _matrix(signals: Sequence[Signals], names: Sequence[str]) -> np.ndarray:
-    return np.array([[row.get(name, 0.0) for name in names] for row in signals]).reshape(
-        len(signals), len(names)
-    )
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    powers = np.exp(scores - scores.max(1, keepdims=True))
-    return powers / powers.sum(1, keepdims=True)
+    rows = [[row.get(name, 0.0) for name in names] for row in signals]
+    return np.array(rows).reshape(len(signals), len(names))

@@ -57,7 +57,7 @@ class LearntDecider(Decider):
         min_confidence_to_dispute: Both sides of a dispute must be this sure.
         flag_below: In an unsupported answer, the sentences with less support than this are flagged.
         penalty: In fitting, how firmly the signals' weights are held where they were.
-        state_penalty: The same for the hidden states. Null leaves theirs as they are.
+        state_penalty: The same for the hidden states. Null learns nothing from them.
     """
 
     def __init__(
@@ -149,20 +149,19 @@ class LearntDecider(Decider):
             if own := [pair for pair in labelled if (pair[0].case.context is None) == (name == "claims")]:
                 hearings, truth = zip(*own, strict=True)
                 # An answer's support is a probability, so its sentences keep their true shares.
-                importance = balanced(truth) if name == "claims" else np.ones(len(own))
-                inputs = (signals_of(hearings), states_of(hearings), targets_of(truth), importance)
-                setattr(
-                    self.heads,
-                    name,
-                    getattr(self.heads, name).fitted(*inputs, self.penalty, self.state_penalty),
-                )
+                importance = balanced(truth) if name == "claims" else 1
+                inputs = (signals_of(hearings), states := states_of(hearings), targets_of(truth) * importance)
+                head = getattr(self.heads, name).fitted(*inputs, self.penalty)
+                if states is not None and self.state_penalty is not None:
+                    head = head.corrected(*inputs, self.state_penalty)
+                setattr(self.heads, name, head)
         self.heads.model = judge.model_name
 
     def fit_answers(self, answers: Sequence[Sequence[Decision]], are_faithful: Sequence[bool]) -> None:
         signals = [answer_signals([item.probabilities[SUPPORTS] for item in answer]) for answer in answers]
         targets = np.array([[is_faithful, not is_faithful] for is_faithful in are_faithful], float)
         self.heads.answers = self.heads.answers.fitted(
-            signals, None, targets, balanced(are_faithful), self.penalty
+            signals, None, targets * balanced(are_faithful), self.penalty
         )
 
     def save(self, folder: Path) -> None:
@@ -211,9 +210,9 @@ def targets_of(labels: Sequence[str]) -> np.ndarray:
 
 
 def balanced(labels: Sequence[object]) -> np.ndarray:
-    """Each example's importance, such that every label has as much."""
+    """Each example's importance [n, 1], such that every label has as much."""
     counts = Counter(labels)
-    return np.array([len(labels) / len(counts) / counts[label] for label in labels])
+    return np.array([[len(labels) / len(counts) / counts[label]] for label in labels])
 
 
 def answer_signals(supports: Sequence[float]) -> dict[str, float]:

@@ -8,10 +8,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from factkit import REFUTES, SUPPORTS, FactkitError
+from factkit_plugins.deciders.correction import Correction
 from factkit_plugins.deciders.head import Head
 
 _HEADS = ("claims", "sentences", "answers")
-_STATES = "hidden states"
 
 
 def _trusting_the_passage() -> Head:
@@ -31,14 +31,18 @@ class Weights:
 
     def for_another_model(self) -> "Weights":
         """The signals mean the same for any model, but its hidden states do not."""
-        return Weights(replace(self.claims, states=None), replace(self.sentences, states=None), self.answers)
+        claims, sentences = (replace(head, corrections=()) for head in (self.claims, self.sentences))
+        return Weights(claims, sentences, self.answers)
 
     def write(self, file: Path) -> None:
         tensors: dict[str, np.ndarray] = {}
         for name in _HEADS:
             head: Head = getattr(self, name)
-            own = head.weights | ({} if head.states is None else {_STATES: head.states})
-            tensors |= {f"{name}/{key}": np.ascontiguousarray(value) for key, value in own.items()}
+            for prefix, own in [
+                (name, head.weights),
+                *((f"{name} {n}", vars(item)) for n, item in enumerate(head.corrections)),
+            ]:
+                tensors |= {f"{prefix}/{key}": np.ascontiguousarray(value) for key, value in own.items()}
         file.write_bytes(save(tensors, {"model": self.model}))
 
     @classmethod
@@ -46,11 +50,13 @@ class Weights:
         try:
             with safe_open(file, framework="numpy") as stored:
                 weights = cls(model=stored.metadata()["model"])
-                for name in _HEADS:
-                    keys = [key for key in stored.keys() if key.startswith(f"{name}/")]  # noqa: SIM118 (no mapping)
-                    own = {key.removeprefix(f"{name}/"): stored.get_tensor(key) for key in keys}
-                    states = own.pop(_STATES, None)
-                    setattr(weights, name, Head(getattr(weights, name).classes, own, states))
+                groups: dict[str, dict[str, np.ndarray]] = {}
+                for key in stored.keys():  # noqa: SIM118 (no mapping)
+                    prefix, _, own = key.partition("/")
+                    groups.setdefault(prefix, {})[own] = stored.get_tensor(key)
+            for name in _HEADS:
+                corrections = (Correction(**own) for key, own in groups.items() if key.startswith(f"{name} "))
+                setattr(weights, name, Head(getattr(weights, name).classes, groups[name], tuple(corrections)))
         except (OSError, SafetensorError, KeyError, TypeError) as error:
             raise FactkitError(f"{file} does not hold the weights of a learnt decider: {error}") from error
         return weights
