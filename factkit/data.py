@@ -39,6 +39,13 @@ class Evidence:
     page: int | None = None
     links: tuple[str, ...] = ()
     """Ids of the documents that the sentence links to."""
+    # These three are for showing it. No model reads them.
+    line: int | None = field(default=None, compare=False, repr=False)
+    """Where it starts in a file of text, counted from 1."""
+    opens: str | None = field(default=None, compare=False, repr=False)
+    """`paragraph` or `item`, if it is the first sentence of one."""
+    cells: tuple[tuple[int, str, str], ...] = field(default=(), compare=False, repr=False)
+    """Of a table's row: each filled cell's column number, header and text."""
 
     @property
     def document(self) -> str:
@@ -213,6 +220,7 @@ class Citation(TypedDict):
     start: NotRequired[int]
     end: NotRequired[int]
     page: NotRequired[int]
+    line: NotRequired[int]
 
 
 class Prediction(TypedDict):
@@ -245,7 +253,7 @@ def cite(evidence: Evidence, relevance: float | None = None, stance: str | None 
     citation = Citation(
         id=evidence.id, title=evidence.title, text=evidence.text, relevance=relevance, stance=stance
     )
-    for key in ("source", "start", "end", "page"):
+    for key in ("source", "start", "end", "page", "line"):
         if (value := getattr(evidence, key)) is not None:
             citation[key] = value
     return citation

@@ -72,7 +72,8 @@ def evidence_to_json(evidence: Evidence) -> dict[str, Any]:
 
 
 def evidence_from_json(stored: dict[str, Any]) -> Evidence:
-    return Evidence(**{**stored, "links": tuple(stored.get("links", ()))})
+    lists = {"links": tuple(stored.get("links", ())), "cells": tuple(map(tuple, stored.get("cells", ())))}
+    return Evidence(**stored | lists)
 
 
 class Index:

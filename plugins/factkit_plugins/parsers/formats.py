@@ -13,7 +13,7 @@ from factkit_plugins.parsers.records import read_json_document, read_table
 from factkit_plugins.parsers.source import parsing, read_text
 from factkit_plugins.parsers.statements import json_statements
 from factkit_plugins.parsers.text import parse_text
-from factkit_plugins.parsers.units import in_memory, sentences
+from factkit_plugins.parsers.units import in_memory, sentences, with_lines
 from factkit_plugins.readers.wikipedia import read_dump
 
 _NOT_TEXT = (".doc", ".odt", ".rtf", ".pages", ".epub", ".ppt", ".pptx", ".xls", ".xlsx", ".ods")
@@ -33,6 +33,8 @@ class LayoutParser(Parser):
 
     format: ClassVar[str] = "text"
     """What a damaged file is said not to be."""
+    has_lines: ClassVar[bool] = False
+    """Whether the layout's text is the file's own."""
 
     @abstractmethod
     def layout(self, path: Path, encoding: str) -> Layout: ...
@@ -41,7 +43,8 @@ class LayoutParser(Parser):
         with parsing(path, self.format):
             layout = self.layout(path, encoding)
         check_title(layout.title, path)
-        return Document(sentences(layout, path), layout.text)
+        units = sentences(layout, path)
+        return Document(with_lines(units, layout.text) if self.has_lines else units, layout.text)
 
 
 @Parser.register("text")
@@ -60,6 +63,7 @@ class TextParser(LayoutParser):
         "notice",
         "changelog",
     )
+    has_lines = True
 
     def layout(self, path: Path, encoding: str) -> Layout:
         if suffix_of(path) in (*PdfParser.suffixes, *WordParser.suffixes, *HtmlParser.suffixes):
@@ -80,6 +84,7 @@ class RstParser(LayoutParser):
     suffixes = _or_gzipped(".rst")
     libraries = ("docutils",)
     format = "reStructuredText"
+    has_lines = True
 
     def layout(self, path: Path, encoding: str) -> Layout:
         from factkit_plugins.parsers.rst import parse_rst
@@ -94,6 +99,7 @@ class MarkdownParser(LayoutParser):
     suffixes = _or_gzipped(".md", ".markdown")
     libraries = ("markdown-it-py", "selectolax")
     format = "Markdown"
+    has_lines = True
 
     def layout(self, path: Path, encoding: str) -> Layout:
         from factkit_plugins.parsers.markdown import parse_markdown

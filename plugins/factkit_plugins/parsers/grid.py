@@ -10,6 +10,7 @@ from factkit_plugins.parsers.boxes import cell_in_words
 from factkit_plugins.parsers.wording import clean, is_answer, labelled
 
 Span = tuple[int, int]
+ShownCells = tuple[tuple[int, str, str], ...]
 MAX_COLUMNS = 1000
 # Headers and merged cells are repeated in each row, so a small table could ask for gigabytes.
 MAX_GROWTH = 100
@@ -35,6 +36,7 @@ class Statement(NamedTuple):
     text: str
     section: tuple[str, ...]
     span: Span | None
+    cells: ShownCells = ()
 
 
 class _Placed(NamedTuple):
@@ -98,7 +100,8 @@ def statements(
                 parent = f"{filled[0].text}, " if len(filled) > 1 else ""
             allowance.spend(len(text))
             unused = None
-            yield Statement(text, (*title, *section), span)
+            cells = tuple((place.column, _name(place, names), place.text) for place in filled)
+            yield Statement(text, (*title, *section), span, cells if is_wide else ())
     if unused:
         yield unused
 

@@ -174,7 +174,7 @@ class _Walk:
         text, span = unix_view("".join(walk.pieces)), joined_span(walk.spans)
         for block in text_blocks(text) if is_prose(text) else []:
             words = block.wording or text[block.start : block.end]
-            self.extract.add(words, 0, self.depth + block.depth, block.is_row, source=span)
+            self.extract.add(words, 0, self.depth + block.depth, block.is_row, source=span, cells=block.cells)
 
     def _table(self, table: Node) -> bool:
         """Read a table of data. Old pages also use tables for layout, and those are left to the walk."""

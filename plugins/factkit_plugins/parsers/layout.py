@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from factkit.data import nfc
-from factkit_plugins.parsers.grid import Cell, Span, statements
+from factkit_plugins.parsers.grid import Cell, ShownCells, Span, statements
 from factkit_plugins.parsers.wording import clean
 
 _MAX_DEPTH = 30  # Each level is compared with the blocks under it, so deeper ones count as this.
@@ -29,6 +29,7 @@ class Block:
     """What it says, where its span does not show that, as for a row with its column names."""
     anchor: int | None = None
     """For a footnote, the offset of its mark."""
+    cells: ShownCells = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "depth", min(self.depth, _MAX_DEPTH))
@@ -68,18 +69,22 @@ class Extract:
         section: tuple[str, ...] = (),
         source: Span | None = None,
         anchor: int | None = None,
+        cells: ShownCells = (),
     ) -> None:
         if text := clean(nfc(text)):
             start = self.length + 2 if self.blocks else 0
             self.texts.append(text)
             self.sources.append(source)
-            self.blocks.append(Block(start, start + len(text), heading, depth, is_row, section, None, anchor))
+            end = start + len(text)
+            self.blocks.append(Block(start, end, heading, depth, is_row, section, None, anchor, cells))
 
     def add_table(
         self, rows: Sequence[Sequence[Cell]], depth: int = 0, caption: str = "", is_marked: bool = False
     ) -> None:
         for row in statements(rows, caption, is_marked):
-            self.add(row.text, depth=depth + 1, is_row=True, section=row.section, source=row.span)
+            self.add(
+                row.text, depth=depth + 1, is_row=True, section=row.section, source=row.span, cells=row.cells
+            )
 
     def in_source(self) -> Iterator[Block]:
         """The blocks as spans of the markup."""
@@ -94,7 +99,7 @@ class Extract:
 def table_blocks(rows: Sequence[Sequence[Cell]], depth: int = 0) -> Iterable[Block]:
     """The rows of a table whose cells know their spans."""
     return (
-        Block(*row.span, depth=depth + 1, is_row=True, section=row.section, wording=row.text)
+        Block(*row.span, depth=depth + 1, is_row=True, section=row.section, wording=row.text, cells=row.cells)
         for row in statements(rows)
         if row.span
     )

@@ -56,5 +56,7 @@ def _is_verdict(record: Mapping[str, Any]) -> bool:
         "probabilities",
     } <= fields.keys():
         return True
+    if "modelverdict" in fields:  # Every download from the review page has it.
+        return True
     has_state = any(fields.get(key) in _STATES for key in ("label", "verdict"))
     return has_state and not fields.keys().isdisjoint(("claim", "sentence", "evidence"))

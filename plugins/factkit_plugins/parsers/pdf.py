@@ -125,7 +125,7 @@ def _page_lines(bodies: list[list[Line | Table]], sizes: list[int]) -> list[list
                     pages[number].append(("\n" * (id(part) in openers) + _clean(line_text(part)), None))
                     continue
                 for row in statements(part.rows):
-                    block = Block(0, 0, depth=1, is_row=True, section=row.section)
+                    block = Block(0, 0, depth=1, is_row=True, section=row.section, cells=row.cells)
                     pages[row.span[0] if row.span else number].append((_clean(row.text), block))
     return pages
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate, chain, islice
@@ -12,14 +13,14 @@ from factkit import Document, Evidence, FactkitError
 from factkit.data import nfc
 from factkit.files import UTF8, located, parse_json, read_lines, read_records, suffix_of
 from factkit.files.native import as_id, as_text, fold_keys
-from factkit.files.tables import Table
+from factkit.files.tables import Rows, Table
 from factkit_plugins.parsers.grid import Cell
 from factkit_plugins.parsers.layout import Extract
 from factkit_plugins.parsers.own_output import check_record
 from factkit_plugins.parsers.source import parsing, read_text
 from factkit_plugins.parsers.statements import json_statements
 from factkit_plugins.parsers.text import parse_text
-from factkit_plugins.parsers.units import file_title, sentences, shorten, with_heading
+from factkit_plugins.parsers.units import file_title, sentences, shorten, with_heading, with_lines
 from factkit_plugins.parsers.wording import one_line
 from factkit_plugins.readers.wikipedia import is_page, page_sentences
 
@@ -42,7 +43,8 @@ def read_json_document(path: Path, encoding: str = UTF8) -> Document:
             value = None
         if isinstance(value, (dict, list)):
             check_record(value, path)
-            return Document(_numbered(json_statements(text, file_title(path)), str(path), path), text)
+            units = with_lines(json_statements(text, file_title(path)), text)
+            return Document(_numbered(units, str(path), path), text)
     return Document(_json_records(path, encoding))
 
 
@@ -53,9 +55,19 @@ def read_table(path: Path, encoding: str = UTF8) -> Document:
     if table.header:
         return Document(_table_records(table, path))
     with parsing(path, "a table"):
-        extract, title = _rows_as_document((row for _, row in table.rows()), path)
+        extract, title = _rows_as_document(table.rows(), path)
     layout = extract.layout(title)
-    return Document(sentences(layout, path), layout.text)
+    starts = [block.start for block in layout.blocks]
+    lines = [span[0] if span else None for span in extract.sources]
+    units = (
+        replace(unit, line=lines[bisect_right(starts, unit.start or 0) - 1])
+        for unit in sentences(layout, path)
+    )
+    return Document(units, layout.text)
+
+
+def _line(place: str) -> int:
+    return int(place.rpartition(", line ")[2].partition(",")[0])
 
 
 def _opens_with_document(path: Path, encoding: str) -> bool:
@@ -75,7 +87,8 @@ def _json_records(path: Path, encoding: str) -> Iterator[Evidence]:
             if is_page(record):
                 yield from page_sentences(record, str(path))
             else:
-                yield from _record_units(fold_keys(record, _KEYS), path, position, taken)
+                units = _record_units(fold_keys(record, _KEYS), path, position, taken)
+                yield from (replace(unit, line=_line(place)) for unit in units)
 
 
 def _table_records(table: Table, path: Path) -> Iterator[Evidence]:
@@ -91,7 +104,8 @@ def _table_records(table: Table, path: Path) -> Iterator[Evidence]:
         if position == 1:
             check_record(record, path)
         with located(place):
-            yield from _record_units(record, path, position, taken)
+            units = _record_units(record, path, position, taken)
+            yield from (replace(unit, line=_line(place)) for unit in units)
 
 
 def _text_key(record: Mapping[str, Any]) -> str | None:
@@ -158,15 +172,20 @@ def _document_id(path: Path, record: Mapping[str, Any], position: int, taken: se
     return f"{path}#{name}"
 
 
-def _rows_as_document(rows: Iterator[list[str]], path: Path) -> tuple[Extract, str]:
+def _rows_as_document(rows: Rows, path: Path) -> tuple[Extract, str]:
     """With no column of text, the header is the first row of several cells, unless that is data."""
-    sample = list(islice(rows, _SAMPLE_ROWS))
+    opening = list(islice(rows, _SAMPLE_ROWS))
+    sample = [row for _, row in opening]
     above = next((i for i, row in enumerate(sample) if sum(bool(cell.strip()) for cell in row) > 1), 0)
     title, sample = " ".join(cell for row in sample[:above] for cell in row), sample[above:]
     if len(sample) > 1:
         check_record(dict(zip(sample[0], sample[1], strict=False)), path)
     header = _header(sample)
-    body = ([Cell(cell.replace("\n", " ")) for cell in row] for row in chain(sample[len(header) :], rows))
+    placed = (
+        ((line := _line(place), line), row) for place, row in chain(opening[above + len(header) :], rows)
+    )
+    # Here a span counts lines, since no offset into the file is known.
+    body = ([Cell(cell.replace("\n", " "), span=span) for cell in row] for span, row in placed)
     extract = Extract()
     extract.add_table([*header, *body], is_marked=True)
     return extract, title

@@ -3,7 +3,8 @@
 import re
 import textwrap
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import mean
@@ -13,6 +14,7 @@ from factkit import Document, Evidence
 from factkit.data import nfc
 from factkit.files.sentences import MAX_SENTENCE_CHARACTERS, sentence_spans
 from factkit_plugins.parsers.boxes import boxes_in_words
+from factkit_plugins.parsers.grid import ShownCells
 from factkit_plugins.parsers.layout import Block, Layout
 from factkit_plugins.parsers.wording import UNSEEN, clean, one_line
 
@@ -35,17 +37,24 @@ class Piece(NamedTuple):
     start: int
     end: int
     text: str
+    opens: str | None = None
+    cells: ShownCells = ()
+
+    def unit(
+        self, title: str, name: str = "", source: str | None = None, page: int | None = None
+    ) -> Evidence:
+        return Evidence(
+            self.text, title, name, source, self.start, self.end, page, opens=self.opens, cells=self.cells
+        )
 
 
 def in_memory(layout: Layout, title: str) -> Document:
     """The document of a text that has no file. Its units have no id or source."""
-    units = [Evidence(piece.text, context, "", None, *piece[:2]) for piece, context in _units(layout, title)]
+    units = [piece.unit(context) for piece, context in _units(layout, title)]
     if title and not title.isspace():
         name = shorten(one_line(title))
         units = [
-            unit
-            if unit.title.startswith(name)
-            else Evidence(unit.text, with_heading(name, unit.title), "", None, unit.start, unit.end)
+            unit if unit.title.startswith(name) else replace(unit, title=with_heading(name, unit.title))
             for unit in units
         ]
     return Document(units, layout.text)
@@ -55,7 +64,13 @@ def sentences(layout: Layout, path: Path) -> Iterator[Evidence]:
     name = str(path) if layout.id is None else layout.id
     for number, (piece, title) in enumerate(_units(layout, file_title(path))):
         page = bisect_right(layout.page_starts, piece.start) or None
-        yield Evidence(piece.text, title, f"{name}:{number}", str(path), piece.start, piece.end, page)
+        yield piece.unit(title, f"{name}:{number}", str(path), page)
+
+
+def with_lines(units: Iterable[Evidence], text: str) -> Iterator[Evidence]:
+    """For units whose offsets count the file itself."""
+    starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", text))]
+    return (replace(unit, line=bisect_right(starts, unit.start or 0)) for unit in units)
 
 
 def _units(layout: Layout, fallback_title: str) -> Iterator[tuple[Piece, str]]:
@@ -87,6 +102,9 @@ def _units(layout: Layout, fallback_title: str) -> Iterator[tuple[Piece, str]]:
         own = with_heading(context, question) if i < question_ends else context
         own = noted.get(block.anchor) or _led_in(_under(own, block.section), " ".join(lead_ins.values()))
         pieces = list(_pieces(layout, block))
+        if pieces:
+            opens = "item" if block.depth and not block.is_row else "paragraph"
+            pieces[0] = pieces[0]._replace(opens=opens, cells=block.cells if len(pieces) == 1 else ())
         for piece, opening in _with_row_name(pieces) if block.is_row else _with_openings(pieces):
             yield piece, _led_in(own, opening)
             while anchors and anchors[-1] <= piece.end:
