@@ -39,8 +39,16 @@ class Block:
     sentences: list[Sentence]
 
 
-def blocks(text: str) -> Iterator[Block]:
+def parsed(text: str) -> tuple[list[str], list[Token]]:
+    """The text's lines, and its Markdown tokens, whose `map` counts those lines."""
     lines = _LINE.findall(text)
+    return lines, _MARKDOWN.parse(
+        "".join(_BULLET.sub(r"\1- ", line.removeprefix("\ufeff")) for line in lines)
+    )
+
+
+def blocks(text: str) -> Iterator[Block]:
+    lines, tokens = parsed(text)
     starts = [0, *accumulate(map(len, lines))]
     depth = 0
     header: list[str] = []
@@ -51,7 +59,6 @@ def blocks(text: str) -> Iterator[Block]:
         start = _past_markers(text, starts[first])
         return [Sentence(start, start + len(text[start : starts[after]].rstrip()), plain)]
 
-    tokens = _MARKDOWN.parse("".join(_BULLET.sub(r"\1- ", line.removeprefix("\ufeff")) for line in lines))
     for previous, token in pairwise([Token("start", "", 0), *tokens]):
         rows = (token.map[0], min(token.map[1], len(lines))) if token.map else rows
         if token.type.startswith("list_item"):

@@ -97,6 +97,7 @@ def build_index(
             index = refresh(check_all=False)
     if not index.summary["sentences"]:
         raise nothing
+    index.skipped = dict(sorted(corpus.skipped.items()))
     return index
 
 
@@ -124,6 +125,7 @@ def _refresh(
                 if isinstance(error, _WriteError) or not (skip_unreadable or isinstance(error, NoTextError)):
                     raise
                 log.warning("Skipped: %s", error)
+                corpus.skipped[str(file)] = str(error)
                 writer.delete_documents_by_term("file", str(file))
         updated = manifest | {"name": name, "complete": True, "files": dict(sorted((kept | added).items()))}
         with _saving(folder):

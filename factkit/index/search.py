@@ -79,6 +79,9 @@ def evidence_from_json(stored: dict[str, Any]) -> Evidence:
 class Index:
     """A finished index, open for reading. Document ids match with accents in either normal form."""
 
+    skipped: dict[str, str] | None = None
+    """Why each file was left out. It is known only to the process that read the files."""
+
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         manifest = None

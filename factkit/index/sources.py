@@ -32,6 +32,8 @@ class CorpusReader:
     def __init__(self, reader: Reader, chosen: Sequence[Parser] = ()) -> None:
         self.reader = reader
         self.parsers = Parsers(chosen, getattr(reader, "encoding", UTF8))
+        self.skipped: dict[str, str] = {}
+        """Why each file or folder was left out."""
         self._is_parsed = type(reader).read_corpus is Reader.read_corpus
         self._fingerprint = cache(lambda parser: parser.fingerprint())
         if chosen and not self._is_parsed:
@@ -49,10 +51,11 @@ class CorpusReader:
         return digest(file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, reading)
 
     def files(self, paths: Sequence[Path], skip_unreadable: bool = True) -> list[Path]:
-        def cannot_read(problem: object) -> None:
+        def cannot_read(path: object, problem: object) -> None:
             if not skip_unreadable:
                 raise FactkitError(str(problem))
             log.warning("Skipped: %s", problem)
+            self.skipped[str(path)] = str(problem)
 
         suffixes = self.reader.corpus_suffixes
         if self._is_parsed:
@@ -65,12 +68,13 @@ class CorpusReader:
             if path.is_file():
                 files.append(path)
                 continue
-            for file in _walk(path, cannot_read):
+            for file in _walk(path, lambda error: cannot_read(error.filename, error)):
                 if not file.exists():
-                    cannot_read(f"{file} is a link to nothing")
+                    cannot_read(file, f"{file} is a link to nothing")
                 else:
                     (files if file.name.lower().endswith(suffixes) and file.is_file() else other).append(file)
         if other:
+            self.skipped |= dict.fromkeys(map(str, other), "a file of this type is read only if it is named")
             shown = ", ".join(map(str, sorted(other)[:3])) + (", ..." if len(other) > 3 else "")
             log.warning(
                 "Left out %d file(s) of other types, which are read only if named: %s", len(other), shown
@@ -81,6 +85,22 @@ class CorpusReader:
                     f"the name {str(file)!r} is not UTF-8 text, so it cannot be cited; rename it"
                 )
         return list({file.resolve(): file for file in sorted(files)}.values())
+
+
+def file_states(paths: Sequence[Path]) -> dict[Path, tuple[int, ...] | None]:
+    """Each file at or under these paths, with what changes when it does. Nothing is opened."""
+    states: dict[Path, tuple[int, ...] | None] = {}
+    for path in paths:
+        is_index = os.path.exists(path / MANIFEST)  # noqa: PTH110 (it never raises)
+        for file in (
+            [path / MANIFEST] if is_index else _walk(path, lambda error: None) if path.is_dir() else [path]
+        ):
+            try:
+                status = file.stat()
+                states[file] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            except OSError:
+                states[file] = None
+    return states
 
 
 @cache

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from factkit.files import located
 from factkit.files.claims import Claim
 from factkit.index import Index
 from factkit.index.building import open_corpus
-from factkit.index.sources import Sources, as_paths
+from factkit.index.sources import Sources, as_paths, file_states
 from factkit.inference import DEFAULT_MODEL
 from factkit.inference.claims import ClaimInput, as_example, by_sentence
 from factkit.inference.gold import IndexedFiles, count_unmatched, with_quoted_gold
@@ -72,14 +72,26 @@ class Verifier:
         self.model_name = str(model.path or "checkpoint") if isinstance(model, Run) else str(model)
         self.retriever = self.checker.part("retriever")
         self._roots = as_paths(docs or ())
+        self._watched = [self.index.folder] if self.index and not self.index.is_in_memory else self._roots
+        self._states = file_states(self._watched)
+        self._open = lambda: Index(self._watched[0])
         if docs:
             reader = Reader.create({"type": "jsonl", "encoding": encoding or "utf-8"})
-            self.index = open_corpus(
-                docs, reader, skip_unreadable, exclude, self.checker.part("parsers") or ()
-            )
+            parsers = self.checker.part("parsers") or ()
+            self._open = partial(open_corpus, docs, reader, skip_unreadable, exclude, parsers)
+            self.index = self._open()
         elif encoding:
             log.warning("The encoding has no effect: it is that of documents, and none are read")
         self._language = LanguageWatch(self.checker.settings.get("language"))
+
+    def refresh(self) -> bool:
+        """Read the documents, or the index, again if any file has changed, come or gone. Says if one had."""
+        if (states := file_states(self._watched)) == self._states:
+            return False
+        self.index, self._states = self._open(), states
+        for stale in ("pipeline", "_files"):
+            vars(self).pop(stale, None)
+        return True
 
     @cached_property
     def pipeline(self) -> Pipeline:
