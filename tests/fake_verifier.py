@@ -56,6 +56,9 @@ class FakeVerifier:
         self.started, self.proceed = threading.Event(), threading.Event()
         self.proceed.set()
 
+    def refresh(self):
+        return False
+
     def verify(self, claims, split=False, min_confidence=0.0):
         self.calls.append((claims, split, min_confidence))
         self.started.set()

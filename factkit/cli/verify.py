@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ from factkit.cli.common import (
     print_json,
     set_option,
 )
+from factkit.cli.page_file import require_own_place, write_page
 from factkit.errors import FactkitError
 from factkit.inference import DEFAULT_MODEL
 
@@ -95,7 +97,7 @@ def verifier_options(command: Any) -> Any:
     help="With --fail-on: the share of claims or answers that may fail.  [default: 0]",
 )
 @click.option(
-    "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page of the verdicts."
+    "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page to review them on."
 )
 @json_option
 def verify(
@@ -120,7 +122,12 @@ def verify(
     if tolerance is not None and not fail_on:
         raise FactkitError("--tolerance has no effect without --fail-on")
     if html:
-        _require_own_place(html, [claims_file, answers, *arguments["docs"]])
+        loaded = [
+            arguments["index"],
+            arguments["model"],
+            *click.get_current_context().meta.get("factkit.include", ()),
+        ]
+        require_own_place(html, [claims_file, answers, *arguments["docs"], *loaded])
     if answers:
         others = {"claims": texts or claims_file, "--docs": arguments["docs"], "--index": arguments["index"]}
         others |= {"--within": within, "--min-confidence": min_confidence}
@@ -137,18 +144,22 @@ def verify(
         exclude = [path for path in (claims_file, html) if path]
         verifier = factkit.Verifier(**arguments, exclude=exclude, skip_unreadable=not fail_on)
         verdicts = verifier.verify(claims, split, min_confidence, within)
-        _show_verdicts(verdicts, verifier, html, as_json)
+        if html:  # First, so that it survives a closed pipe.
+            from factkit.display.review_items import claim_items
+
+            items = claim_items(
+                verdicts, verifier.index, claims, split, within, verifier.pipeline.claim_words
+            )
+            write_page(html, items, verifier)
+        _print_verdicts(verdicts, as_json)
         groups = [[verdict] for verdict in verdicts if not verdict.get("skipped")]
     if fail_on and sum(_fails(group, fail_on) for group in groups) > (tolerance or 0) * len(groups) + 1e-9:
         sys.exit(1)
 
 
-def _show_verdicts(verdicts: list[Any], verifier: Any, html: Path | None, as_json: bool) -> None:
+def _print_verdicts(verdicts: list[Any], as_json: bool) -> None:
     from factkit.display.verdict_lines import print_verdicts
-    from factkit.display.verdict_page import render_report
 
-    if html:  # First, so that it survives a closed pipe.
-        html.write_text(render_report(verdicts, verifier.index, verifier.model_name), encoding="utf-8")
     print_json(verdicts) if as_json else print_verdicts(verdicts)
 
 
@@ -157,22 +168,35 @@ def _check_answers(
 ) -> list[Sequence[Any]]:
     """Each answer's sentences. A bad line ends it, once the results before that line are out."""
     from factkit.display.answer_lines import print_answer, print_totals
-    from factkit.display.verdict_page import render_answers
+    from factkit.display.review_items import answer_item
     from factkit.files import decode_lines, parse_records, read_lines
     from factkit.progress import track
 
     name = "standard input" if str(file) == "-" else str(file)
     lines = decode_lines(sys.stdin.buffer, name, encoding) if str(file) == "-" else read_lines(file, encoding)
-    verifier, results = factkit.Verifier(**arguments), []
-    checked = verifier.verify_answers(parse_records(lines, name))
+    verifier, results, items = factkit.Verifier(**arguments), [], []
+    records, copies = tee(parse_records(lines, name))
+    checked = zip(verifier.verify_answers(records), copies, strict=True)
+    is_streamed = not (as_json or html)  # A closed pipe would end the checking before the page is whole.
+    notice = f"The command was stopped before the end of {name}, so answers are missing."
     try:
-        for result in track(checked, "Verifying") if as_json or not sys.stdout.isatty() else checked:
+        for result, (_, record) in (
+            checked if is_streamed and sys.stdout.isatty() else track(checked, "Verifying")
+        ):
             results.append(result)
-            if not as_json:
+            if html:
+                items.append(answer_item(result, record, verifier.pipeline.claim_words))
+            if is_streamed:
                 print_answer(result)
+        notice = ""
+    except FactkitError as error:
+        notice = f"The answers from here on were not checked: {error}"
+        raise
     finally:
-        if html and results:
-            html.write_text(render_answers(results, verifier.model_name), encoding="utf-8")
+        if html and items:
+            write_page(html, items, verifier, notice)
+        for result in results if html and not as_json else ():
+            print_answer(result)
         if results:
             print_json(results) if as_json else print_totals(results)
     if not results:
@@ -183,18 +207,6 @@ def _check_answers(
 def _fails(verdicts: Iterable[Any], fail_on: str) -> bool:
     checked = (verdict for verdict in verdicts if not verdict.get("skipped"))
     return any(verdict["conflict"] or verdict["label"] in _FAILING_LABELS[fail_on] for verdict in checked)
-
-
-def _require_own_place(html: Path, inputs: Iterable[Path | None]) -> None:
-    """A page may replace an earlier page, but nothing that the command reads."""
-    from factkit.display.verdict_page import is_own_page
-
-    if not html.parent.is_dir():
-        raise FactkitError(f"--html: the folder {html.parent} does not exist")
-    if html.is_file() and not is_own_page(html):
-        for path in filter(None, inputs):
-            if path.exists() and (html.samefile(path) or path.resolve() in html.resolve().parents):
-                raise FactkitError(f"--html: {html} is one of the files to read; choose another name")
 
 
 def _brings_evidence(claim: "str | Claim") -> bool:

@@ -1,5 +1,6 @@
 """Checked answers in a terminal: each sentence's verdict, and the evidence of those that need a look."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -12,15 +13,16 @@ from factkit.display.terminal import inert, print_wrapped
 from factkit.display.verdict_lines import COLOURS, print_citation
 
 _LABEL_WIDTH = len(NOT_ENOUGH_INFO) + 2
+_COLOURS = {"supported": "green", "unsupported": "red", "disputed": "magenta"}
 
 
 def print_answer(result: AnswerResult, console: Console | None = None) -> None:
     console = console or Console()
-    style = "bold green" if result["label"] == "supported" else "bold red"
+    state = wording.answer_state(result)
     details = f"  answer {inert(result['id'])}, support {wording.percent(result['support'])}"
-    print_wrapped(console, Text.assemble((result["label"].upper(), style), details))
+    print_wrapped(console, Text.assemble((state.upper(), f"bold {_COLOURS[state]}"), details))
     for sentence in result["sentences"]:
-        label, text = sentence["label"], inert(sentence["text"])
+        label, text = wording.state(sentence), inert(sentence["text"])
         if sentence["skipped"]:
             line = Text(f"{'skipped':{_LABEL_WIDTH}}{text} ({sentence['skipped']})", "dim")
         else:
@@ -32,6 +34,7 @@ def print_answer(result: AnswerResult, console: Console | None = None) -> None:
 
 
 def print_totals(results: Sequence[AnswerResult], console: Console | None = None) -> None:
-    supported = sum(result["label"] == "supported" for result in results)
-    totals = f"{supported} supported, {len(results) - supported} unsupported"
+    counts = Counter(map(wording.answer_state, results))
+    totals = f"{counts['supported']} supported, {counts['unsupported']} unsupported"
+    totals += f", {counts['disputed']} disputed" if counts["disputed"] else ""
     print_wrapped(console or Console(), Text(f"{wording.counted(len(results), 'answer')}: {totals}", "bold"))

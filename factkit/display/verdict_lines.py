@@ -9,7 +9,7 @@ from factkit.data import REFUTES, SUPPORTS, Citation, Verdict
 from factkit.display import wording
 from factkit.display.terminal import inert, print_wrapped
 
-COLOURS: dict[str | None, str] = {SUPPORTS: "green", REFUTES: "red"}
+COLOURS: dict[str | None, str] = {SUPPORTS: "green", REFUTES: "red", wording.DISPUTED: "magenta"}
 _EVIDENCE_INDENT = len("  supports  ")
 
 
@@ -32,7 +32,7 @@ def _print_verdict(console: Console, verdict: Verdict, show_id: bool) -> None:
             console, Text(f"SKIPPED  {number}{inert(verdict['claim'])} ({reason})", "dim"), hanging=9
         )
         return
-    label = verdict["label"]
+    label = wording.state(verdict)
     heading = Text.assemble(
         (label, f"bold {COLOURS.get(label, 'yellow')}"),
         "  ",

@@ -1,93 +1,113 @@
-"""Verdicts as HTML: the self-contained report, and the served page that shares its styles and cards."""
+"""The review page, saved or served: one file that holds its styles, its script and its results."""
 
 import base64
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+import json
+from collections.abc import Iterable, Sequence
+from functools import cache
 from importlib.resources import files
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from factkit.answers.results import AnswerResult
-from factkit.data import Citation, Evidence, Verdict
+from factkit.data import Verdict
 from factkit.display import wording
 from factkit.display.pages import html_templates
+from factkit.display.review_items import Item, claim_items
+from factkit.files.cache import digest
 from factkit.index import Index
 
-_NEIGHBOURS = 2
 _TEMPLATES = html_templates("web")
-
-
-@dataclass(frozen=True)
-class Context:
-    """The sentences around a citation, and whether its section goes on beyond them."""
-
-    before: Sequence[str] = ()
-    after: Sequence[str] = ()
-    more_before: bool = False
-    more_after: bool = False
+_STYLES = ("style.css", "styles/controls.css", "styles/review.css", "styles/text.css")
+# They run as one module, in this order, and so share their top-level names.
+_SCRIPTS = tuple(
+    f"scripts/{name}.js"
+    for name in (
+        *("dom", "verdicts", "storage", "review", "markup", "summary", "list", "detail", "keys"),
+        *("formats", "downloads", "documents", "server", "checking", "main"),
+    )
+)
+_FILES_LISTED = 1000
 
 
 def render_report(verdicts: Sequence[Verdict], index: Index | None, model_name: str) -> str:
-    """One page that loads nothing and runs no script."""
-    return _render("report.html", index, verdicts=verdicts, model_name=model_name, policy=content_policy())
+    """One page that loads nothing."""
+    return render_review(claim_items(verdicts, index), index, model_name)
 
 
-def render_answers(results: Sequence[AnswerResult], model_name: str) -> str:
-    """As `render_report`, for checked answers."""
-    return _render("answers.html", None, results=results, model_name=model_name, policy=content_policy())
+def render_review(items: Iterable[Item], index: Index | None, model_name: str, notice: str = "") -> str:
+    """As `render_report`, for any items. `notice` says what is missing from them."""
+    listed = list(items)
+    return _render(index, model_name, id=digest(listed), items=listed, notice=notice, served=False)
+
+
+def render_page(index: Index | None, model_name: str) -> str:
+    """The page on which a person checks claims and answers."""
+    return _render(index, model_name, id="served", items=[], notice="", served=True)
+
+
+def render_cards(verdicts: Sequence[Verdict], index: Index | None) -> str:
+    """The verdicts alone, as HTML that needs no script."""
+    template = _TEMPLATES.get_template("cards.html")
+    return template.render(items=claim_items(verdicts, index), with_neighbours=True, wording=wording)
+
+
+def describe_documents(index: Index | None) -> dict[str, Any] | None:
+    """What a page says of the files. A stored index does not know which were skipped."""
+    if index is None:
+        return None
+    skipped = [
+        {"path": _encodable(path), "reason": _encodable(reason.removeprefix(path).lstrip(":, "))}
+        for path, reason in (index.skipped or {}).items()
+    ]
+    return {
+        **index.summary,
+        "fingerprint": index.fingerprint,
+        "files": {"count": len(index.files), "listed": index.files[:_FILES_LISTED]},
+        "skipped": None
+        if index.skipped is None
+        else {"count": len(skipped), "listed": skipped[:_FILES_LISTED]},
+    }
 
 
 def is_own_page(file: Path) -> bool:
     with file.open("rb") as stream:
-        return " · factkit</title>".encode() in stream.read(2000)
-
-
-def render_page(index: Index | None, model_name: str) -> str:
-    """The page on which a person types a claim."""
-    return _render("page.html", index, model_name=model_name)
-
-
-def render_cards(verdicts: Sequence[Verdict], index: Index | None) -> str:
-    """The verdicts alone, for that page to insert."""
-    return _render("cards.html", index, verdicts=verdicts)
+        opening = stream.read(2000)
+    return opening.lower().startswith(b"<!doctype html>") and " · factkit</title>".encode() in opening
 
 
 def content_policy(served: bool = False) -> str:
     """A Content-Security-Policy that admits our own inline style and script, by their hashes."""
     rules = ["default-src 'none'", "base-uri 'none'", "form-action 'none'", "img-src data:"]
-    rules.append(f"style-src {_hash('style.css')}")
+    rules += [f"style-src {_hash(_STYLES)}", f"script-src {_hash(_SCRIPTS)}"]
     if served:
-        rules += [f"script-src {_hash('page.js')}", "connect-src 'self'", "frame-ancestors 'none'"]
+        rules += ["connect-src 'self'", "frame-ancestors 'none'"]
     return "; ".join(rules)
 
 
-def _render(template: str, index: Index | None, **values: Any) -> str:
-    corpus: Mapping[str, object] | None = index.summary if index else None
-    return _TEMPLATES.get_template(template).render(
-        values, corpus=corpus, context_of=partial(_context, index), wording=wording, asset=_asset
+def _render(index: Index | None, model_name: str, **data: Any) -> str:
+    data |= {"documents": describe_documents(index), "model": model_name, "policy": content_policy()}
+    # With no "<" in it, nothing in the data can end its element.
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return _TEMPLATES.get_template("page.html").render(
+        data,
+        data=text,
+        style=_joined(_STYLES),
+        script=_joined(_SCRIPTS),
+        with_neighbours=False,
+        wording=wording,
     )
 
 
-def _context(index: Index | None, citation: Citation) -> Context:
-    before, after = index.neighbours(citation["id"], _NEIGHBOURS + 1) if index else ([], [])
-
-    def same_section(sentences: Iterable[Evidence]) -> list[str]:
-        """Sentences under another heading would read as if they belonged to this one."""
-        return [item.text for item in takewhile(lambda item: item.title == citation["title"], sentences)]
-
-    earlier, later = same_section(reversed(before))[::-1], same_section(after)
-    return Context(
-        earlier[-_NEIGHBOURS:], later[:_NEIGHBOURS], len(earlier) > _NEIGHBOURS, len(later) > _NEIGHBOURS
-    )
+def _encodable(text: str) -> str:
+    """A file's name need not be UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 @cache
-def _asset(name: str) -> str:
-    return (files("factkit.display") / "templates" / "web" / name).read_text(encoding="utf-8")
+def _joined(names: tuple[str, ...]) -> str:
+    folder = files("factkit.display") / "templates" / "web"
+    return "\n".join(folder.joinpath(*name.split("/")).read_text(encoding="utf-8") for name in names)
 
 
-def _hash(name: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()}'"
+def _hash(names: tuple[str, ...]) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(_joined(names).encode()).digest()).decode()}'"

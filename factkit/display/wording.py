@@ -1,9 +1,13 @@
 """How verdicts are put into words, the same in a terminal and on a page."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from factkit.data import NOT_ENOUGH_INFO, VERDICTS, Citation, Verdict
+
+DISPUTED = "DISPUTED"
+SKIPPED = "SKIPPED"
 
 
 def percent(probability: float) -> str:
@@ -21,36 +25,43 @@ def stance(citation: Citation) -> str:
     return "related" if label is None or label == NOT_ENOUGH_INFO else label.lower()
 
 
+def state(result: Mapping[str, Any]) -> str:
+    """What is shown for a verdict or an answer's sentence: its label, unless it is skipped or disputed."""
+    return SKIPPED if result.get("skipped") else DISPUTED if result["conflict"] else result["label"]
+
+
+def answer_state(result: Mapping[str, Any]) -> str:
+    """An answer that rests on a disputed sentence is not shown as supported."""
+    is_disputed = any(state(sentence) == DISPUTED for sentence in result["sentences"])
+    return "disputed" if is_disputed and result["label"] == "supported" else result["label"]
+
+
 def place(citation: Citation) -> str:
-    """Where to find the sentence: "manual.pdf, page 3, characters 120-164"."""
-    parts = [citation.get("source", citation["id"])]
+    """Where to find the sentence, beside its heading: "manual.pdf, page 3" or "notes.md, line 12"."""
+    name = citation.get("source", citation["id"])
     if "page" in citation:
-        parts.append(f"page {citation['page']}")
-    if "start" in citation and "end" in citation:
-        parts.append(f"characters {citation['start']}-{citation['end']}")
-    return ", ".join(parts)
+        return f"{name}, page {citation['page']}"
+    return f"{name}, line {citation['line']}" if "line" in citation else name
 
 
-def warnings(verdict: Verdict) -> list[str]:
+def warnings(verdict: Mapping[str, Any]) -> list[str]:
     found = []
     if verdict["conflict"]:
         found.append("Sources disagree: read both sides.")
-    if verdict["abstained"]:
+    if verdict.get("abstained"):
         found.append("Abstained: the model was less sure than the minimum confidence.")
     return found
 
 
 def summary(verdicts: Sequence[Verdict]) -> str:
-    """As in "3 claims: 2 supported, 1 refuted, 0 with not enough info (1 disputed)"."""
-    skipped = sum(bool(verdict.get("skipped")) for verdict in verdicts)
-    verdicts = [verdict for verdict in verdicts if not verdict.get("skipped")]
-    counts = Counter(verdict["label"] for verdict in verdicts)
+    """As in "3 claims: 1 supported, 1 refuted, 0 with not enough info, 1 disputed"."""
+    counts = Counter(map(state, verdicts))
     outcomes = zip(VERDICTS, ("supported", "refuted", "with not enough info"), strict=True)
-    flags = {
-        "disputed": sum(verdict["conflict"] for verdict in verdicts),
-        "abstained": sum(verdict["abstained"] for verdict in verdicts),
-    }
     totals = ", ".join(f"{counts[label]} {outcome}" for label, outcome in outcomes)
-    flagged = ", ".join(f"{count} {flag}" for flag, count in flags.items() if count)
-    others = (f" ({flagged})" if flagged else "") + (f"; {skipped} skipped" if skipped else "")
-    return f"{counted(len(verdicts), 'claim')}: {totals}{others}"
+    if counts[DISPUTED]:
+        totals += f", {counts[DISPUTED]} disputed"
+    if abstained := sum(verdict["abstained"] for verdict in verdicts):
+        totals += f" ({abstained} abstained)"
+    if counts[SKIPPED]:
+        totals += f"; {counts[SKIPPED]} skipped"
+    return f"{counted(len(verdicts) - counts[SKIPPED], 'claim')}: {totals}"

@@ -23,6 +23,8 @@ MAX_EVIDENCE = 32
 MAX_WAITING = 16
 MAX_ANSWER_CHARACTERS = 20_000
 MAX_ANSWER_SENTENCES = 256
+MAX_REVIEW_BODY_BYTES = 10_000_000
+MAX_UPLOADED = 10_000
 
 # A union chosen by shape reports what is wrong with that shape alone, not with every member.
 _TEXT, _OBJECT, _LIST, _WRAPPED = _SHAPES = ("<text>", "<object>", "<list>", "<wrapped>")
@@ -143,6 +145,28 @@ class AnswerRequest(_Request):
     task: Text | None = None
 
 
+class ReviewText(_Request):
+    """From the page: typed text, to check against its context or else against the documents."""
+
+    id: Id
+    text: Annotated[str, Field(max_length=MAX_ANSWER_CHARACTERS), AfterValidator(_not_blank)]
+    context: Any = None
+    question: Text | None = None
+
+
+class UploadedClaim(Claim):
+    evidence: list[Sentence] | None = Field(None, max_length=MAX_EVIDENCE)
+
+
+class ReviewClaims(_Request):
+    claims: list[UploadedClaim] = Field(max_length=MAX_CLAIMS)
+
+
+class ReviewFile(_Request):
+    name: Text
+    text: str
+
+
 class Citation(BaseModel):
     id: str
     title: str
@@ -154,6 +178,7 @@ class Citation(BaseModel):
     start: int | None = Field(None, description="Character offset into the file, or into its extracted text.")
     end: int | None = None
     page: int | None = Field(None, description="For a PDF.")
+    line: int | None = Field(None, description="For a file of text.")
 
 
 class Prediction(BaseModel):

@@ -3,22 +3,19 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse, JSONResponse
 
 import factkit
-from factkit.answers import statements
-from factkit.answers.results import AnswerResult
-from factkit.data import Prediction, Verdict
 from factkit.display.verdict_page import content_policy, render_cards, render_page
 from factkit.errors import FactkitError
-from factkit.files import located
-from factkit.files.native import parse_example
 from factkit.inference.verifier import Verifier
-from factkit.server import api
-from factkit.server.intake import JsonRoute, ModelQueue
+from factkit.server import api, jobs
+from factkit.server.intake import JsonRoute
+from factkit.server.queue import ModelQueue
+from factkit.server.review import add_review_routes
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 _ERRORS_SHOWN = 5
@@ -38,7 +35,6 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
         503: "Too many requests are waiting",
     }.items()
 }
-_NO_DOCUMENTS = "this server has no documents; start it with --docs or --index, or use /answers or /predict"
 
 
 def create_app(verifier: Verifier, hosts: Sequence[str] | None = LOOPBACK_HOSTS) -> FastAPI:
@@ -84,11 +80,12 @@ def _routes(verifier: Verifier) -> APIRouter:
         "/verify",
         response_model=list[api.Verdict],
         response_model_exclude_unset=True,
-        responses=_REFUSALS | {409: {"model": api.Problem, "description": "The server has no documents"}},
+        responses=_REFUSALS
+        | {409: {"model": api.Problem, "description": "The server has no documents that it can read"}},
     )
-    async def verify(body: api.VerifyRequest) -> Any:
+    async def verify(body: api.VerifyRequest, request: Request) -> Any:
         """Check claims against the server's documents."""
-        return await queue.run(lambda: _verify(verifier, body))
+        return await queue.run(request, lambda: jobs.verify(verifier, body))
 
     @router.post(
         "/predict",
@@ -96,16 +93,16 @@ def _routes(verifier: Verifier) -> APIRouter:
         response_model_exclude_unset=True,
         responses=_REFUSALS,
     )
-    async def predict(body: api.PredictRequest) -> Any:
+    async def predict(body: api.PredictRequest, request: Request) -> Any:
         """Judge claims by the evidence that comes with them."""
-        return await queue.run(lambda: _predict(verifier, body))
+        return await queue.run(request, lambda: jobs.predict(verifier, body))
 
     @router.post(
         "/answers", response_model=api.AnswerResult, response_model_exclude_unset=True, responses=_REFUSALS
     )
-    async def answers(body: api.AnswerRequest) -> Any:
+    async def answers(body: api.AnswerRequest, request: Request) -> Any:
         """Check an answer against the context that comes with it."""
-        return await queue.run(lambda: _check_answer(verifier, body))
+        return await queue.run(request, lambda: jobs.check_answer(verifier, body))
 
     @router.get("/health", response_model=api.Health)
     async def health() -> Any:
@@ -118,35 +115,10 @@ def _routes(verifier: Verifier) -> APIRouter:
         return HTMLResponse(render_page(verifier.index, verifier.model_name))
 
     @router.post("/cards", include_in_schema=False)
-    async def cards(body: api.VerifyRequest) -> HTMLResponse:
-        return HTMLResponse(await queue.run(lambda: render_cards(_verify(verifier, body), verifier.index)))
+    async def cards(body: api.VerifyRequest, request: Request) -> HTMLResponse:
+        return HTMLResponse(
+            await queue.run(request, lambda: render_cards(jobs.verify(verifier, body), verifier.index))
+        )
 
+    add_review_routes(router, verifier, queue)
     return router
-
-
-def _verify(verifier: Verifier, body: api.VerifyRequest) -> list[Verdict]:
-    if verifier.index is None:
-        raise HTTPException(409, _NO_DOCUMENTS)
-    if body.split and (count := _count_sentences(body)) > api.MAX_CLAIMS:
-        raise FactkitError(f"the text splits into {count} claims, over the limit of {api.MAX_CLAIMS}")
-    return verifier.verify(body.inputs, split=body.split, min_confidence=body.min_confidence)
-
-
-def _count_sentences(body: api.VerifyRequest) -> int:
-    return sum(len(statements(item if isinstance(item, str) else item["claim"])) for item in body.inputs)
-
-
-def _check_answer(verifier: Verifier, body: api.AnswerRequest) -> AnswerResult:
-    if (count := len(statements(body.answer))) > api.MAX_ANSWER_SENTENCES:
-        raise FactkitError(f"the answer has {count} sentences, over the limit of {api.MAX_ANSWER_SENTENCES}")
-    result = verifier.verify_answer(body.answer, body.context, body.question)
-    return {**result, "id": body.id or result["id"]}
-
-
-def _predict(verifier: Verifier, body: api.PredictRequest) -> list[Prediction]:
-    examples = []
-    for position, record in enumerate(body.records, 1):
-        with located(f"example {position}"):
-            examples.append(parse_example(record, position, verifier.run.model.task))
-    # One at a time: in a batch, one long sentence would pad all the others and could exhaust memory.
-    return [prediction for example in examples for prediction in verifier.run.predict([example])]

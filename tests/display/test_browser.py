@@ -1,23 +1,53 @@
+"""The review page in a real browser, served and saved."""
+
+import csv
+import json
 import shutil
 
 import pytest
-from fake_verifier import MARKUP, FakeVerifier, make_index, serving
+from fake_review import MARKUP, make_verifier, write_documents
+from fake_verifier import serving
 
 pytest.importorskip("fastapi", reason='serving needs pip install ".[serve]"')
 pytest.importorskip("playwright", reason="playwright is not installed")
 
 from playwright.sync_api import expect, sync_playwright
 
+import factkit
 from factkit.display.verdict_page import render_report
+from factkit.inference.splits import read_split
+from factkit.interfaces.parser import Parsers
 from factkit.server.app import create_app
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 expect.set_options(timeout=30_000)
+CLAIMS = [
+    "Refunds take 30 days.",
+    "The moon is cheese.",
+    "The shop is open on Sundays.",
+    "Helmets are returnable.",
+]
+ANSWER = f"## Warranty\n\n{' '.join(CLAIMS)}\n\n| Part | Warranty |\n|--|--|\n| Battery | 18 months |"
+PHONE = {"width": 320, "height": 640}
 
 
 @pytest.fixture(scope="module")
-def verifier(tmp_path_factory):
-    return FakeVerifier(make_index(tmp_path_factory.mktemp("browser")), model_name=MARKUP)
+def docs(tmp_path_factory):
+    return write_documents(tmp_path_factory.mktemp("browser") / "docs")
+
+
+@pytest.fixture(scope="module")
+def verifier(literal, docs):
+    return make_verifier(literal, docs)
+
+
+@pytest.fixture
+def decider(verifier):
+    decider = verifier.pipeline.decider
+    decider.claims.clear()
+    decider.proceed.clear()
+    yield decider
+    decider.proceed.set()
 
 
 @pytest.fixture(scope="module")
@@ -34,86 +64,267 @@ def browser():
 
 @pytest.fixture
 def page(browser, url):
-    """A phone's screen. It fails the test on a script error, a policy violation or a foreign request."""
+    """It fails the test on a script error, a policy violation or a foreign request."""
     problems = []
-    page = browser.new_page(viewport={"width": 320, "height": 640})
-    page.on("pageerror", problems.append)
+    page = browser.new_page()
+    page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda message: "Content Security" in message.text and problems.append(message.text))
     page.on("request", lambda request: request.url.startswith((url, "file:")) or problems.append(request.url))
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(url)
     yield page
     page.close()
     assert not problems
 
 
-def check(page, claim):
-    page.get_by_label("Claim", exact=True).fill(claim)
+def check(page, text):
+    page.fill("#text", text)
     page.keyboard.press("Enter")
 
 
-def assert_markup_is_text_and_fits(page):
-    expect(page.locator("mark").first).to_have_text(f"quokka {MARKUP}")
-    expect(page.locator("h2").first).to_contain_text(MARKUP)
-    expect(page.locator(".place").first).to_contain_text(f"{MARKUP}.md")
-    assert page.locator("img, article script").count() == 0
-    assert page.evaluate("window.ran") is None
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+def upload(page, claims, name="claims.csv", encoding="utf-8"):
+    text = claims if isinstance(claims, str) else "claim\n" + "".join(f"{claim}\n" for claim in claims)
+    page.set_input_files("#file", {"name": name, "mimeType": "text/csv", "buffer": text.encode(encoding)})
 
 
-def test_a_person_types_a_claim_and_reads_the_evidence(page, url, verifier):
-    page.goto(url)
-    check(page, "Refunds take 30 days")
-    expect(page.locator("mark")).to_have_text("Refunds take 30 days.")
-    expect(page.locator("blockquote")).to_contain_text("Cash is never paid out.")
-    expect(page.get_by_role("status")).to_have_text("SUPPORTS")
-
-    page.get_by_label("Claim", exact=True).fill("It opens on Sundays")
-    page.get_by_label("sentence by sentence").check()
-    page.get_by_role("button", name="Check").click()
-    expect(page.get_by_role("article")).to_contain_text("Sources disagree")
-    assert verifier.calls[-1] == (["It opens on Sundays"], True, 0.0)
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
 
 
-def test_waiting_is_shown_and_a_second_enter_sends_nothing(page, url, verifier):
-    page.goto(url)
-    earlier = len(verifier.calls)
-    verifier.proceed.clear()
-    try:
-        check(page, "Refunds")
-        expect(page.get_by_role("status")).to_have_text("Checking…")
-        page.keyboard.press("Enter")
-    finally:
-        verifier.proceed.set()
-    expect(page.get_by_role("article")).to_be_visible()
-    check(page, "Sundays")  # Answered after anything that the second Enter might have queued.
-    expect(page.locator("h2")).to_have_text("Sundays")
-    assert len(verifier.calls) == earlier + 2
+def tab_to(page, selector, key="Tab"):
+    assert any(page.keyboard.press(key) or page.locator(f"{selector}:focus").count() for _ in range(25))
 
 
-def test_errors_are_shown_and_then_cleared(page, url):
-    page.goto(url)
-    check(page, "a" * 10_001)
-    expect(page.get_by_role("alert")).to_contain_text("over the limit of 10,000 characters")
-    page.route("**/cards", lambda route: route.abort(), times=1)
-    check(page, "Refunds")
+def download(page, form, folder):
+    if not page.locator("#downloads[open]").count():
+        page.press("#downloads > summary", "Enter")
+    with page.expect_download() as saving:
+        page.press(f"[data-format={form}]", "Enter")
+    saving.value.save_as(file := folder / saving.value.suggested_filename)
+    return file
+
+
+def expect_counts(page, *counts):
+    expect(page.locator("#filters button:visible")).to_have_text(list(counts))
+
+
+def await_storage(page):
+    """A transaction waits for those before it."""
+    page.evaluate("""() => new Promise((done) => { indexedDB.open("factkit").onsuccess = ({ target }) => {
+        target.result.transaction(["items", "corrections"], "readwrite").oncomplete = done } })""")
+
+
+def test_an_answer_comes_back_as_itself_and_each_sentence_has_its_source(page):
+    check(page, ANSWER)
+    expect_counts(
+        page, "All 6", "Refuted 1", "Disputed 1", "Not enough info 1", "Supported 2", "Not checked 1"
+    )
+    expect(page.locator("#list article > header")).to_contain_text("Unsupported")
+    expect(page.locator(".marked h4")).to_contain_text("Warranty")
+    expect(page.locator(".marked th")).to_have_text(["Part", "Warranty"])
+    looks = page.locator(".marked p .words").evaluate_all("""(all) => all.map((words) => [
+        getComputedStyle(words).textDecorationStyle,
+        getComputedStyle(words.firstChild, "::before").content])""")
+    assert [len(set(column)) for column in zip(*looks, strict=True)] == [4, 4]
+    expect(page.locator("#detail li mark")).to_have_text("Helmets are not returnable.")
+
+    page.get_by_role("button", name="Supported: Refunds take").click()
+    expect(page.locator("#detail blockquote")).to_contain_text("30 days. The money goes back to the card.")
+    expect(page.locator("#detail figcaption")).to_contain_text("Returns: Refunds")
+    expect(page.locator("#detail .place")).to_contain_text("returns.md, line 5")
+    page.get_by_role("button", name="Disputed: The shop").click()
+    expect(page.locator("#detail .stance")).to_have_text(["Refutes", "Supports"])
+    page.locator(".marked td", has_text="18 months").click()
+    expect(page.locator("#detail :is(th, td)")).to_have_text(
+        ["Part", "Warranty", "Frame", "10 years", "Battery", "18 months"]
+    )
+
+    check(page, "Refunds take " + "many long days and " * 10 + "nights.")
+    expect(page.locator("#detail .warning")).to_contain_text("over 30 words, so it was checked in parts")
+
+
+def test_pasted_context_needs_no_documents_and_gives_labelled_answers(browser, literal, tmp_path):
+    answer = "🚲 The lamp is red. The river is old. The town is near."
+    with serving(create_app(make_verifier(literal))) as url, browser.new_page() as page:
+        page.goto(url)
+        page.fill("#context", "The lamp is **red**.\nThe town is near.")
+        check(page, answer)
+        page.get_by_role("button", name="Supported: The town").click()
+        expect(page.locator("#detail .place")).to_have_text("Context, line 2")
+        expect(page.locator("#detail blockquote")).to_have_text("The lamp is red. The town is near.")
+        page.locator("#detail").get_by_role("button", name="Refuted").click()
+        upload(page, json.dumps({"answer": "It is red.", "context": ["It is red."]}), "answers.jsonl")
+        expect(page.locator("#headline")).to_contain_text("2 answers (1 unsupported)")
+        file = download(page, "answers", tmp_path)
+    reader = factkit.Reader.create("answers")
+    assert [(item.id, item.label) for item in read_split(reader, file, reader.task)] == [
+        *(("1.1", "SUPPORTS"), ("1.2", "NOT ENOUGH INFO"), ("1.3", "REFUTES"), ("1-2.1", "SUPPORTS"))
+    ]
+    assert_is_no_evidence(file)
+
+
+def assert_is_no_evidence(file):
+    with pytest.raises(factkit.FactkitError, match="factkit's own output"):
+        list(Parsers().units(file))
+
+
+def test_a_whole_review_by_keyboard_survives_a_reload_and_can_be_cleared(page, tmp_path):
+    page.keyboard.type(" ".join(CLAIMS) + "\n")
+    expect(page.locator("#headline")).to_have_text("1 passage · 3 sentences need a look")
+    tab_to(page, ".check")
+    press(page, "2 n 1 n Enter Tab Tab Enter Escape Home 2 0")
+    expect(page.locator(".check:focus")).to_contain_text(CLAIMS[0])
+    expect(page.locator(".reviewed")).to_have_text(["", "corrected", "corrected", "confirmed"])
+    expect(page.locator("#headline")).to_contain_text("nothing is left")
+    tab_to(page, "#downloads > summary", "Shift+Tab")
+    reader, file = factkit.Reader.create("jsonl"), download(page, "claims", tmp_path)
+    examples = read_split(reader, file, reader.task)
+    assert [item.label for item in examples] == ["SUPPORTS", "SUPPORTS", "NOT ENOUGH INFO", "REFUTES"]
+    assert [item.text for item in examples[0].evidence] == [CLAIMS[0]]
+    press(page, "Tab Space")
+    assert len(download(page, "claims", tmp_path).read_text().splitlines()) == 3
+
+    await_storage(page)
+    page.reload()
+    expect_counts(page, "All 4", "Refuted 1", "Not enough info 1", "Supported 2", "Reviewed 3")
+    tab_to(page, "#clear")
+    press(page, "Enter")
+    expect(page.locator("#results")).to_be_hidden()
+    page.reload()
+    check(page, CLAIMS[0])
+    expect_counts(page, "All 1", "Supported 1")
+    page.get_by_role("button", name="Remove this claim").press("Enter")
+    expect(page.locator("#results")).to_be_hidden()
+
+
+def test_downloads_keep_text_as_text_and_are_never_evidence(page, verifier, tmp_path):
+    claims = ["=1+1 café", '@SUM("a")', f"The quokka says {MARKUP}", CLAIMS[2]]
+    upload(page, "".join(f"{claim}\n" for claim in claims), "claims.txt", "cp1252")
+    expect(page.locator("#status")).to_contain_text("Checked 4 claims from claims.txt. It is not UTF-8")
+    page.locator(".row", has_text="SUM").click()
+    press(page, "2")
+    files = [download(page, form, tmp_path) for form in ("html", "csv", "claims")]
+    expect(page.locator("#downloaded")).to_contain_text("Left out, as disputed or not checked: 1.")
+    with files[1].open(encoding="utf-8-sig", newline="") as stream:
+        assert [(row["claim"], row["verdict"]) for row in csv.DictReader(stream)] == [
+            (f"'{claims[0]}", "NOT ENOUGH INFO"),
+            (f"'{claims[1]}", "REFUTES"),
+            (claims[2], "SUPPORTS"),
+            (claims[3], "DISPUTED"),
+        ]
+    files.append(written := tmp_path / "written.html")
+    written.write_text(render_report(verifier.verify(claims), verifier.index, MARKUP), encoding="utf-8")
+    for file in files:
+        assert_is_no_evidence(file)
+
+    for address, corrected in ((page.url, 1), (files[0].as_uri(), 1), (written.as_uri(), 0)):
+        page.goto(address)
+        page.locator(".row", has_text="quokka").click()
+        expect(page.locator("#detail h3")).to_have_text(claims[2])
+        expect(page.locator("#detail mark")).to_contain_text(MARKUP)
+        expect(page.locator("#detail .place")).to_contain_text("<b>.txt")
+        expect(page.locator(".reviewed:not(:empty)")).to_have_count(corrected)
+        assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 2]
+        assert page.locator("#form").count() == address.startswith("http")
+
+
+def test_a_saved_batch_of_2000_is_ordered_filtered_searched_and_corrected(page, verifier, tmp_path):
+    made = verifier.verify(CLAIMS)
+    verdicts = [made[n % 4] | {"id": f"c{n}"} for n in range(2000)]
+    (file := tmp_path / "batch.html").write_text(
+        render_report(verdicts, verifier.index, "m"), encoding="utf-8"
+    )
+    page.goto(file.as_uri())
+    expect_counts(page, "All 2,000", "Refuted 500", "Disputed 500", "Not enough info 500", "Supported 500")
+    expect(page.locator("#documents")).to_contain_text("damaged.pdf")
+    ids = page.locator(".row .id")
+    expect(ids).to_have_text([f"c{n}" for n in range(3, 400, 4)])  # A page's worth, the refuted first.
+    page.click("#more")
+    expect(ids).to_have_count(200)
+    page.select_option("#order", "given")
+    expect(ids.first).to_have_text("c0")
+    page.click("#filters [data-label=DISPUTED]")
+    page.fill("#search", "NOTICE.txt c199")
+    expect(ids).to_have_text(["c1990", "c1994", "c1998"])
+    ids.last.click()
+    press(page, "1")
+    expect(ids).to_have_count(3)
+    await_storage(page)
+    page.reload()
+    expect(page.locator("#filters")).to_contain_text("Supported 501")
+    page.click("#clear")
+    expect(page.locator("#filters")).to_contain_text("Supported 500")
+
+
+def test_an_upload_shows_progress_and_can_be_cancelled(page, decider):
+    upload(page, [*CLAIMS * 2, "It goes slowly.", *CLAIMS * 2, "Never checked."])
+    expect(page.locator("#status")).to_have_text("Checking claims.csv: 8 of 18.")
+    expect(page.locator("progress")).to_have_attribute("value", "8")
+    page.click("#cancel")
+    expect(page.locator("#notices")).to_have_text("claims.csv: only 8 of its 18 claims are here.")
+    decider.proceed.set()
+    check(page, CLAIMS[0])
+    expect(page.locator(".row")).to_have_count(9)
+    assert "Never checked." not in decider.claims
+
+
+def test_enter_during_a_check_queues_new_text_and_answers_a_repeat(page, decider):
+    check(page, "It goes slowly.")
+    press(page, "Enter")
+    expect(page.locator("#status")).to_have_text("That is already under way. Checking…")
+    check(page, CLAIMS[0])
+    expect(page.locator("#status")).to_have_text("Checking… 1 more waiting.")
+    decider.proceed.set()
+    expect(page.locator(".row .claim")).to_have_text([CLAIMS[0], "It goes slowly."])
+    expect(page.locator(".row .id")).to_have_text(["2", "1"])
+    assert len(decider.claims) == 2
+
+
+def test_errors_are_shown_and_then_cleared(page):
+    check(page, "a" * 20_001)
+    expect(page.get_by_role("alert")).to_contain_text("over the limit of 20,000 characters")
+    upload(page, "name,age\nAnn,3\n")
+    expect(page.get_by_role("alert")).to_contain_text("claims.csv, line 1: no column is headed 'claim'")
+    page.route("**/review/text", lambda route: route.abort(), times=1)
+    check(page, CLAIMS[0])
     expect(page.get_by_role("alert")).to_contain_text("the server did not answer")
-    check(page, "Refunds")
-    expect(page.get_by_role("article")).to_be_visible()
+    check(page, CLAIMS[0])
+    expect(page.locator(".row")).to_be_visible()
     expect(page.locator("#error")).to_be_empty()
 
 
-def test_markup_stays_text_on_the_page(page, url):
-    page.goto(url)
-    check(page, f"quokka {MARKUP} {'x' * 200}")
-    assert_markup_is_text_and_fits(page)
+def test_the_page_lists_its_files_and_picks_up_a_new_one(page, docs):
+    check(page, "The lamp is red.")
+    expect(page.locator(".row")).to_contain_text("Not enough info")
+    expect(page.locator("#documents summary")).to_have_text("docs: 4 files, 2 skipped")
+    expect(page.locator("#documents li", has_text="photo.png")).to_contain_text("only if it is named")
+    (file := docs / "new.txt").write_text("The lamp is red.")
+    try:
+        page.click("#documents summary")
+        expect(page.locator("#documents .panel")).to_contain_text("new.txt")
+        expect(page.locator("#detail .warning")).to_contain_text("The documents have changed")
+        check(page, "The lamp is red.")
+        expect(page.locator(".row .verdict")).to_have_text(["Supported", "Not enough info"])
+    finally:
+        file.unlink()
 
 
-def test_the_report_from_a_file_in_light_and_dark(page, verifier, tmp_path):
-    verdicts = verifier.verify([f"quokka {MARKUP} {'x' * 200}", "Sundays"])
-    (tmp_path / "report.html").write_text(render_report(verdicts, verifier.index, MARKUP), encoding="utf-8")
-    page.goto((tmp_path / "report.html").as_uri())
-    assert_markup_is_text_and_fits(page)
+def test_it_fits_a_phone_follows_the_theme_and_axe_finds_nothing(page):
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+    upload(page, [*CLAIMS, "x" * 200])
+    expect(page.locator(".row")).to_have_count(5)
+    check(page, ANSWER)
+    page.locator(".marked td", has_text="18 months").click()
+    press(page, "2")
     backgrounds = set()
-    for scheme in ("light", "dark"):
+    for scheme, size, menu in (("light", page.viewport_size, "#documents"), ("dark", PHONE, "#downloads")):
         page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size(size)
+        page.click(f"{menu} > summary")
+        expect(page.locator("#list #detail")).to_have_count(int(size is PHONE))
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+        found = axe.run(page)
+        assert not found.violations_count, found.generate_report()
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2

@@ -7,9 +7,11 @@ from fake_verifier import MARKUP, FakeVerifier, make_index
 from rich.cells import cell_len
 from rich.console import Console
 
+from factkit.display.answer_lines import print_answer, print_totals
 from factkit.display.verdict_lines import print_verdicts
-from factkit.display.verdict_page import render_report
+from factkit.display.verdict_page import render_cards, render_report
 from factkit.display.wording import percent
+from factkit.index import Index
 
 CLAIMS = ["Refunds take 30 days", "It opens on Sundays", "The moon is cheese"]
 
@@ -38,27 +40,27 @@ def test_one_verdict_in_a_pipe(verifier):
         "SUPPORTS  Refunds take 30 days",
         "  supports 90%, refutes 5%, not enough info 5%",
         "  supports  Refunds take 30 days.",
-        "            docs/returns.pdf, page 3, characters 80-101 (Refunds)",
+        "            docs/returns.pdf, page 3 (Refunds)",
     ]
 
 
 def test_several_verdicts_have_ids_flags_and_a_summary(verifier):
     text = printed(verifier.verify(CLAIMS))
-    assert "REFUTES  [2] It opens on Sundays" in text
+    assert "DISPUTED  [2] It opens on Sundays" in text
     assert text.count("! Sources disagree") == text.count("Nothing relevant") == 1
     assert "refutes   The shop is closed" in text and "supports  The shop is open" in text
-    assert text.splitlines()[-1] == ("3 claims: 1 supported, 1 refuted, 1 with not enough info (1 disputed)")
+    assert text.splitlines()[-1] == "3 claims: 1 supported, 0 refuted, 1 with not enough info, 1 disputed"
 
 
 def test_abstention_is_flagged_in_both_views(verifier):
     verdicts = verifier.verify(CLAIMS[:1], min_confidence=0.95)
     assert "! Abstained" in printed(verdicts)
-    assert words(report(verdicts, verifier.index).select_one(".warning")).startswith("Abstained")
+    assert words(report(verdicts, verifier.index).select_one("article .warning")).startswith("Abstained")
 
 
 def test_no_claims(verifier):
     assert printed([]).startswith("0 claims")
-    assert words(report([], verifier.index).main).startswith("0 claims")
+    assert not report([], verifier.index).select("article")
 
 
 def test_a_terminal_wraps_under_the_text_and_a_pipe_does_not(verifier):
@@ -86,16 +88,36 @@ def test_percentages_never_claim_certainty():
     assert [percent(p) for p in (0, 0.004, 0.5, 0.996, 1)] == ["<1%", "<1%", "50%", ">99%", ">99%"]
 
 
-def test_the_report_highlights_evidence_among_the_neighbours_under_its_heading(verifier):
-    first, second, third = report(verifier.verify(CLAIMS), verifier.index).select("article")
+def test_a_disputed_answer_is_not_shown_as_supported(verifier):
+    [verdict] = verifier.verify(CLAIMS[1:2])
+    sentence = verdict | {"label": "SUPPORTS", "text": CLAIMS[1], "skipped": None}
+    result = {"id": "7", "label": "supported", "support": 0.9, "sentences": [sentence]}
+    console = Console(file=io.StringIO(), width=200)
+    print_answer(result, console)
+    print_totals([result], console)
+    text = console.file.getvalue()
+    assert text.count("DISPUTED") == 2 and "SUPPORT" not in text and "The shop is closed" in text
+    assert text.endswith("1 answer: 0 supported, 0 unsupported, 1 disputed\n")
+
+
+def test_cards_highlight_evidence_among_the_neighbours_under_its_heading(verifier):
+    cards = BeautifulSoup(render_cards(verifier.verify(CLAIMS), verifier.index), "html.parser")
+    first, second, third = cards.select("article")
     assert words(first.mark) == "Refunds take 30 days."
-    assert words(first.blockquote) == (
-        "… Rule 1 comes before. Rule 2 comes before. Refunds take 30 days. Cash is never paid out."
-    )
-    assert words(first.select_one(".place")) == "docs/returns.pdf, page 3, characters 80-101 · relevance 80%"
-    assert [words(stance) for stance in second.select(".stance")] == ["Refutes", "Supports"]
-    assert "Sources disagree" in words(second) and "Sources disagree" not in words(first)
+    assert [words(part) for part in first.select("blockquote p")] == [
+        "".join(f"Rule {n} comes before. " for n in range(3))
+        + "Refunds take 30 days. Cash is never paid out.",
+        "docs/returns.pdf, page 3 (Refunds)",
+    ]
+    assert words(second.strong) == "DISPUTED" and "Sources disagree" in words(second)
     assert "Nothing relevant" in words(third)
+
+
+def test_a_document_is_loaded_once_however_often_it_is_cited(verifier, monkeypatch):
+    index, loaded = Index(verifier.index.folder), []
+    monkeypatch.setattr(index, "document", lambda name: loaded.append(name) or Index.document(index, name))
+    render_cards(verifier.verify(CLAIMS[:1] * 20), index)
+    assert loaded == ["returns"]
 
 
 @pytest.mark.parametrize("with_index", [False, True])
@@ -103,13 +125,13 @@ def test_a_bare_citation_that_the_index_lacks_is_shown_alone(verifier, with_inde
     [verdict] = verifier.verify(CLAIMS[:1])
     verdict["evidence"] = [{"id": "gone:1", "title": "", "text": "Old.", "relevance": None, "stance": None}]
     page = report([verdict], verifier.index if with_index else None)
-    assert words(page.select_one(".evidence")) == "Related Old. gone:1"
+    assert words(page.blockquote) == "Related: Old. gone:1"
 
 
-def test_the_report_is_self_contained_and_markup_stays_text(verifier):
+def test_the_report_is_self_contained_and_can_be_read_with_no_script(verifier):
     verdicts = verifier.verify([{"id": MARKUP, "claim": f"quokka {MARKUP}"}, "other"])
     page = report(verdicts, verifier.index, model_name=MARKUP)
-    assert not page.select("img, script, [src], [href]:not([href='data:,'])")
+    assert not page.select("img, [src], [href]:not([href='data:,'])")
+    assert len(page.select("script")) == 2
     assert not re.search(r"url\(|@import", page.style.string)
-    # The id, claim, title, file, model, the sentence and its two neighbours.
-    assert words(page.body).count(MARKUP) == 8
+    assert words(page.select_one("#plain")).count(MARKUP) == 5  # The id, claim, sentence, file and title.

@@ -9,11 +9,14 @@ pytest.importorskip("matplotlib", reason='reports need pip install ".[report]"')
 
 import factkit
 from factkit.data import VERDICTS
+from factkit.display.verdict_page import render_report
 from factkit.experiments.reports import analysis, figures, mistakes, ranking
 from factkit.experiments.reports.report import report
 from factkit.experiments.reports.runs import find_runs
+from factkit.experiments.reports.sweep_tables import tables_in
 from factkit.experiments.reports.topics import Topics
 from factkit.experiments.sweeps.sweep import sweep
+from factkit.experiments.sweeps.tables import as_text
 from factkit.inference.run_folder import RunFolder
 from factkit.metrics import calibration_error
 
@@ -191,6 +194,64 @@ def test_a_sweeps_table_gives_the_names_and_the_reference(tiny_config, tmp_path)
     (tmp_path / "notes.json").write_text("[1")
     found, _ = find_runs([tmp_path])
     assert [variant.name for variant in found] == ["Z: capsules", "A: max"]
+
+
+@pytest.fixture
+def small_sweep(toy_file, tmp_path):
+    data = {"reader": "jsonl", "train": str(toy_file), "dev": str(toy_file)}
+    base = {"data": data, "model": {"encoder": "text-hash", "aggregator": "mean"}, "trainer": {"epochs": 1}}
+    return {"base": base, "seeds": [1], "output": str(tmp_path / "out"), "variants": {"plain": {}}}
+
+
+def test_a_sweeps_page_agrees_with_its_table_and_says_what_is_missing(page_of, small_sweep, tmp_path):
+    sweep(small_sweep | {"variants": {"plain": {"model.aggregator": "max"}}}, seeds=[7])
+    capsules = {f"c{n}": {"model.aggregator": {"type": "capsule", "iterations": n}} for n in (1, 2)}
+    small_sweep["variants"] |= capsules | {"broken": {"model.aggregator": "absent"}}
+    summary = sweep(small_sweep, metrics=[metric := "slices.single_hop.fever_score"])
+    page = page_of(tmp_path / "out")
+
+    terminal = [" ".join(line.split()) for line in as_text(summary).splitlines()]
+    assert texts(page, ".sweep tr") == terminal[:5] and metric in terminal[0]
+    assert texts(page, "#comparison thead th")[1] == "Slices.single hop.fever score"
+    assert texts(page, "#comparison td:last-child") == ["1"] * 3
+    stale, failed = texts(page, ".warning")
+    assert stale == "Left out, because the sweep's table does not count them: plain/seed-7"
+    assert failed == " ".join(terminal[-1].split()) and failed.startswith("Failed: broken, seed 1")
+    assert [text for text in texts(page, ".changes code") if "type" not in text] == [
+        f"model.aggregator.iterations={n}" for n in (1, 2)
+    ]
+
+    edit(tmp_path / "out/c1/seed-1/metrics.json", lambda metrics: metrics["dev"].pop("slices"))
+    variants, left_out = find_runs([tmp_path / "out"])
+    assert [variant.name for variant in variants] == ["plain", "c2"]
+    assert left_out["trained again since the sweep's table"] == ["c1/seed-1"]
+    assert tables_in(tmp_path / "out")[0].missing()[1].endswith("this table was written: c1, seed 1")
+
+
+def test_seeds_of_different_models_never_share_a_row(copy_run, tmp_path):
+    for seed in (1, 2, 3):
+        folder = copy_run(f"sweep/a/seed-{seed}")
+        edit(folder.config, lambda config, seed=seed: config.update(seed=seed))
+    edit(folder.config, lambda config: config["model"].update(topics=None))
+    variants, _ = find_runs([tmp_path / "sweep"])
+    assert [variant.name for variant in variants] == ["a (seed 1, 2)", "a (seed 3)"]
+
+
+def test_a_sweeps_tables_replace_no_other_file(small_sweep, tmp_path):
+    (file := tmp_path / "mine.json").write_text(written := json.dumps(small_sweep))
+    with pytest.raises(factkit.FactkitError, match=r"mine\.json exists and is no table"):
+        sweep(file, tmp_path)
+    assert file.read_text() == written
+
+
+def test_the_default_name_replaces_only_an_earlier_report(cli, tiny_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (page := tmp_path / "report.html").write_text(verdicts := render_report([], None, "m"), encoding="utf-8")
+    result = cli("report", tiny_run.path)
+    assert result.exit_code == 2 and "no earlier report" in result.stderr
+    assert page.read_text(encoding="utf-8") == verdicts
+    assert cli("report", tiny_run.path, "-o", "report.html").exit_code == 0
+    assert cli("report", tiny_run.path).exit_code == 0
 
 
 def test_runs_of_one_name_are_told_apart(copy_run):

@@ -17,13 +17,13 @@ from fastapi.testclient import TestClient
 
 import factkit
 from factkit import data
-from factkit.inference.verdict import Verdict
 from factkit.inference.verifier import Verifier
 from factkit.server import api
 from factkit.server.app import create_app
 
 JSON = {"Content-Type": "application/json"}
 RECORD = {"claim": "The lamp is red.", "evidence": ["The lamp is old.", {"text": "It is red.", "id": 4}]}
+NOT_SERVED = {"topics", "weights", "answer_support", "checked_against"}  # No request can bring them about.
 HANDBOOK = Path(__file__).parents[2] / "docs" / "samples" / "handbook"
 
 
@@ -152,13 +152,13 @@ def test_only_json_is_taken(client, headers):
     assert client.post("/verify", content='{"claim": "a"}', headers=headers).status_code == 415
 
 
-def test_without_documents_only_predict_works(parts):
+def test_without_documents_only_verify_is_refused(parts):
     client = client_of(create_app(FakeVerifier(None, parts[1])))
     refusal = client.post("/verify", json={"claim": "a"})
     assert refusal.status_code == 409 and "--docs" in refusal.json()["detail"]
     assert client.post("/predict", json=RECORD).status_code == 200
     assert client.get("/health").json()["corpus"] is None
-    assert "no documents" in client.get("/").text
+    assert "paste the context" in client.post("/review/text", json={"id": 1, "text": "a"}).json()["detail"]
 
 
 def test_hosts(client, verifier):
@@ -175,12 +175,14 @@ def test_the_page_has_a_policy_and_no_other_page_is_served(client):
 
 def test_openapi_describes_the_same_fields_as_the_python_types(client):
     document = client.get("/openapi.json").json()
-    assert set(document["paths"]) == {"/verify", "/predict", "/health"}
+    assert set(document["paths"]) == {"/verify", "/predict", "/answers", "/health"}
     answer = document["paths"]["/verify"]["post"]["responses"]["200"]["content"]["application/json"]
     assert answer["schema"]["items"] == {"$ref": "#/components/schemas/Verdict"}
-    for typed in (Verdict, data.Prediction, data.Citation):
+    for typed in (data.Verdict, data.Prediction, data.Citation):
         schema = document["components"]["schemas"][typed.__name__]
-        assert set(schema["properties"]) == set(typed.__annotations__)
+        assert set(schema["properties"]) - {"skipped"} == set(typed.__annotations__) - NOT_SERVED - {
+            "skipped"
+        }
         assert set(schema["required"]) == typed.__required_keys__
 
 

@@ -7,6 +7,8 @@ from statistics import fmean, stdev
 from factkit.experiments.reports.analysis import interval
 from factkit.experiments.reports.display import settings
 from factkit.experiments.reports.runs import SPLITS, StoredRun, Variant
+from factkit.experiments.reports.sweep_tables import SweepTable
+from factkit.metrics import by_dotted_name
 
 _COMPARED = ("accuracy", "macro_f1", "fever_score", "evidence_recall", "calibration_error")
 
@@ -44,36 +46,48 @@ class Table:
         return [(accuracy - low) / width if width else 0.5 for accuracy in accuracies]
 
 
-def tables(variants: Sequence[Variant]) -> list[Table]:
+def tables(variants: Sequence[Variant], sweeps: Sequence[SweepTable] = ()) -> list[Table]:
+    """A sweep's own metrics come first."""
+    compared = list(
+        dict.fromkeys([*(key for sweep in sweeps for key in sweep.summary["metrics"]), *_COMPARED])
+    )
     found = []
     for split in SPLITS:
         if runs := [run for variant in variants for run in variant.runs if split in run.metrics]:
-            rows = [_scores(variant, split) for variant in variants]
-            keys = [key for key in _COMPARED if any(key in row for row in rows)]
+            rows = [_scores(variant, split, compared) for variant in variants]
+            keys = [key for key in compared if any(key in row for row in rows)]
             found.append(Table(split, keys, rows, _caveats(runs, split)))
     return found
 
 
-def changes(variant: Variant, first: Variant) -> dict[str, str]:
-    """The settings, other than the seed, in which a variant departs from the first."""
-    own, other = (settings(each.runs[0].config) for each in (variant, first))
-    changed = {path: value for path, value in own.items() if path != "seed" and other.get(path) != value}
-    # Another component brings all its options, which would bury the few real changes.
-    replaced = [path.removesuffix("type") for path in changed if path.endswith(".type")]
-    return {
-        path: value
-        for path, value in changed.items()
-        if not any(path.startswith(component) and path != f"{component}type" for component in replaced)
+def changes(variant: Variant, variants: Sequence[Variant]) -> tuple[dict[str, str], dict[str, str]]:
+    """The settings, but for the seed, in which a variant departs from the first: telling ones, and others.
+
+    Another component brings all its options. Those tell only if variants differ in them.
+    """
+    own, *everyone = (settings(each.runs[0].config) for each in (variant, *variants))
+    changed = {
+        path: value for path, value in own.items() if path != "seed" and everyone[0].get(path) != value
     }
+    replaced = [path.removesuffix("type") for path in changed if path.endswith(".type")]
+
+    def tells(path: str) -> bool:
+        owners = [f"{part}type" for part in replaced if path.startswith(part) and path != f"{part}type"]
+        peers = (other for other in everyone if all(other.get(owner) == own[owner] for owner in owners))
+        return any(other.get(path) != own[path] for other in peers)
+
+    telling = {path: value for path, value in changed.items() if tells(path)}
+    return telling, {path: value for path, value in changed.items() if path not in telling}
 
 
-def _scores(variant: Variant, split: str) -> dict[str, Score]:
-    scores = {}
-    for key in _COMPARED:
-        if seeds := [run.metrics[split] for run in variant.runs if key in run.metrics.get(split, {})]:
-            bounds = interval(seeds[0], key) if len(seeds) == 1 else None
-            scores[key] = Score([metrics[key] for metrics in seeds], bounds)
-    return scores
+def _scores(variant: Variant, split: str, keys: Sequence[str]) -> dict[str, Score]:
+    stored = [run.metrics.get(split, {}) for run in variant.runs]
+    figures = list(map(by_dotted_name, stored))
+    return {
+        key: Score(values, interval(stored[0], key) if len(stored) == 1 and key in stored[0] else None)
+        for key in keys
+        if (values := [own[key] for own in figures if key in own])
+    }
 
 
 def _caveats(runs: Sequence[StoredRun], split: str) -> list[str]:

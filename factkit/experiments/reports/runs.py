@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from factkit.data import Task
 from factkit.errors import FactkitError
+from factkit.experiments.reports.sweep_tables import SweepTable, tables_in
 from factkit.experiments.reports.topics import Topics, read_topics
 from factkit.files import read_json
 from factkit.inference.run_folder import FORMAT_VERSION, RunFolder
@@ -17,6 +18,7 @@ from factkit.inference.run_folder import FORMAT_VERSION, RunFolder
 SPLITS = ("dev", "test")
 Outcome = dict[str, Any]
 """A prediction with its `truth`, `gold` and `choices`."""
+_Tables = Callable[[Path], list[SweepTable]]
 
 
 @dataclass(frozen=True)
@@ -40,32 +42,74 @@ class Variant:
     runs: list[StoredRun]
 
 
-def find_runs(paths: Sequence[Path]) -> tuple[list[Variant], list[str]]:
-    """The finished runs by variant, and the names of those that a sweep has not finished."""
+def find_runs(paths: Sequence[Path]) -> tuple[list[Variant], dict[str, list[str]]]:
+    """The finished runs by variant, and by reason the names of those left out. A named run never is."""
     if not paths:
         raise FactkitError("name at least one run")
+    tables_of = cache(tables_in)
+    named = {path.resolve() for path in paths}
     groups: dict[Path, list[Path]] = {}
     seen: set[Path] = set()
     for path in paths:
-        for group, folder in _folders(path):
+        for group, folder in _folders(path, tables_of):
             if folder.resolve() not in seen:
                 seen.add(folder.resolve())
                 groups.setdefault(group, []).append(folder)
-    variants, unfinished = [], []
-    for (group, folders), name in zip(groups.items(), _names(groups), strict=True):
+    variants: list[Variant] = []
+    left_out: dict[str, list[str]] = {}
+    for (group, folders), name in zip(groups.items(), _names(groups, tables_of), strict=True):
         runs = []
         for folder in folders:
             run_name = name if folder == group else f"{name}/{folder.name}"
-            if RunFolder(folder).is_finished:
-                runs.append(_read_run(RunFolder(folder), run_name))
+            if folder.resolve() not in named and (reason := _why_left_out(folder, tables_of)):
+                left_out.setdefault(reason, []).append(run_name)
             else:
-                unfinished.append(run_name)
-        if runs:
-            variants.append(Variant(name, runs))
-    return variants, unfinished
+                runs.append(_read_run(RunFolder(folder), run_name))
+        variants += _by_config(name, runs)
+    if not variants:
+        raise FactkitError("the sweep's table counts none of these runs; run `factkit sweep` again")
+    return variants, left_out
 
 
-def _folders(path: Path) -> list[tuple[Path, Path]]:
+def _why_left_out(run: Path, tables_of: _Tables) -> str | None:
+    if not RunFolder(run).is_finished:
+        return "unfinished"
+    run = _plain(run)
+    tables = tables_of(run.parent.parent.resolve())
+    counting = [table for table in tables if table.counts(run)]
+    if not tables or any(table.is_current(run) for table in counting):
+        return None
+    return "trained again since the sweep's table" if counting else "the sweep's table does not count them"
+
+
+def _by_config(name: str, runs: list[StoredRun]) -> list[Variant]:
+    """Seeds that were trained with different configs are different models, and get a row each."""
+    alike: list[list[StoredRun]] = []
+    for run in runs:
+        if own := next((group for group in alike if _is_same_model(group[0], run)), None):
+            own.append(run)
+        else:
+            alike.append([run])
+    if len(alike) == 1:
+        return [Variant(name, runs)]
+    seeds = (", ".join(str(run.config["seed"]) for run in group) for group in alike)
+    return [Variant(f"{name} (seed {listed})", group) for listed, group in zip(seeds, alike, strict=True)]
+
+
+def _is_same_model(run: StoredRun, other: StoredRun) -> bool:
+    return all(
+        _agrees(value, other.config.get(key, value)) for key, value in run.config.items() if key != "seed"
+    )
+
+
+def _agrees(value: Any, other: Any) -> bool:
+    """An option that only one of them has is newer than the other run."""
+    if isinstance(value, dict) and isinstance(other, dict):
+        return all(_agrees(value[key], other[key]) for key in value.keys() & other.keys())
+    return bool(value == other)
+
+
+def _folders(path: Path, tables_of: _Tables) -> list[tuple[Path, Path]]:
     """Each run at or under this path, after the folder of its variant."""
     if not path.exists():
         raise FactkitError(f"there is no run at {path}: the folder does not exist")
@@ -78,20 +122,18 @@ def _folders(path: Path) -> list[tuple[Path, Path]]:
         raise FactkitError(f"{path} is neither a run folder nor a sweep's folder")
     if not any(RunFolder(seed).is_finished for seed in seeds):
         raise FactkitError(f"every run in {path} is unfinished; run `factkit sweep` again to continue")
-    ranks = {folder: rank for rank, folder in enumerate(_variant_names(path))}
+    ranks = {folder: rank for rank, folder in enumerate(_variant_names(path, tables_of))}
     seeds.sort(key=lambda seed: ranks.get(seed.parent.name, len(ranks)))
     return [(seed.parent, seed) for seed in seeds]
 
 
-def _variant_names(sweep: Path) -> dict[str, str]:
-    """Each variant's name by its folder's, the reference first. A sweep writes its table when it ends."""
-    names = {}
-    for file in sorted(sweep.glob("*.json")):
-        with suppress(FactkitError, KeyError, TypeError):  # The user may keep other JSON files here.
-            table = read_json(file)
-            for row in sorted(table["variants"], key=lambda row: row["name"] != table["reference"]):
-                names[PureWindowsPath(row["folder"]).name] = row["name"]  # It reads either kind of slash.
-    return names
+def _variant_names(sweep: Path, tables_of: _Tables) -> dict[str, str]:
+    """Each variant's name by its folder's, the reference first."""
+    return {folder: row["name"] for table in tables_of(sweep.resolve()) for folder, row in table.rows.items()}
+
+
+def _plain(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
 
 
 def _is_seed(path: Path) -> bool:
@@ -104,12 +146,12 @@ def _natural_order(path: Path) -> list[str | int]:
     return [int(piece) if position % 2 else piece for position, piece in enumerate(pieces)]
 
 
-def _names(groups: dict[Path, list[Path]]) -> list[str]:
+def _names(groups: dict[Path, list[Path]], tables_of: _Tables) -> list[str]:
     """Each variant's name, after as few of the folders above it as tell it from the others."""
     paths = []
     for group, folders in groups.items():
-        folder = Path(os.path.normpath(group.absolute()))
-        known = _variant_names(folder.parent) if _is_seed(folders[0]) else {}
+        folder = _plain(group)
+        known = _variant_names(folder.parent, tables_of) if _is_seed(folders[0]) else {}
         paths.append((*folder.parent.parts, known.get(folder.name, folder.name)))
 
     def name(parts: tuple[str, ...]) -> str:

@@ -3,6 +3,7 @@
 import gc
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from factkit.errors import ConfigError, FactkitError, suggest
 from factkit.experiments.sweeps.plan import Plan, Variant, read_plan
 from factkit.experiments.sweeps.summary import summarise
 from factkit.experiments.sweeps.tables import FORMATS
-from factkit.files import replacing
+from factkit.files import read_json, replacing
 from factkit.inference.run_folder import RunFolder
 from factkit.training.output import config_changes
 from factkit.training.train import train_into
@@ -50,6 +51,7 @@ def sweep(
     finished: dict[str, list[int]] = {variant.name: [] for variant in plan.variants}
     failures = []
     _require_reportable(plan)
+    tables = _table_files(plan.output, "results" if isinstance(config, Mapping) else Path(config).stem)
     # Seed by seed, so that a sweep that is stopped early still has every row.
     runs = list(product(plan.seeds, plan.variants))
     for number, (seed, variant) in enumerate(runs, 1):
@@ -63,11 +65,21 @@ def sweep(
             failures.append({"variant": variant.name, "seed": seed, "error": cause})
     summary = summarise(plan, finished, failures)
     if any(finished.values()) and PartialState().is_main_process:
-        name = "results" if isinstance(config, Mapping) else Path(config).stem
-        for suffix, render in FORMATS.values():
-            with replacing(plan.output / f"{name}{suffix}") as partial:
-                partial.write_text(render(summary), encoding="utf-8", newline="")
+        for form, file in tables.items():
+            with replacing(file) as partial:
+                partial.write_text(FORMATS[form][1](summary), encoding="utf-8", newline="")
     return summary
+
+
+def _table_files(folder: Path, name: str) -> dict[str, Path]:
+    """Nobody chose these names, so they replace only earlier tables. The JSON, written first, tells those."""
+    tables = {form: folder / f"{name}{FORMATS[form][0]}" for form in ("json", *FORMATS)}
+    with suppress(FactkitError, TypeError):
+        if {"variants", "failures"} <= set(read_json(tables["json"])):
+            return tables
+    if taken := next(filter(Path.exists, tables.values()), None):
+        raise FactkitError(f"{taken} exists and is no table of a sweep; choose another folder with -o")
+    return tables
 
 
 def _require_reportable(plan: Plan) -> None:

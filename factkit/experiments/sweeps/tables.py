@@ -17,7 +17,7 @@ _LATEX |= {character: "\\" + character for character in "&%$#_{}"}
 _FIGURES = ("mean", "std", "low", "high", "difference", "difference_low", "difference_high", "p", "p_holm")
 
 
-def _cells(summary: Summary, metric: str) -> list[list[str]]:
+def cells(summary: Summary, metric: str) -> list[list[str]]:
     """One metric's table, with its header. A column that no row fills is left out."""
     table = [["Variant", "Seeds", metric, "95% interval", "Difference", "p", "Holm's p", "Quoted"]]
     for variant in summary["variants"]:
@@ -44,26 +44,26 @@ def _cells(summary: Summary, metric: str) -> list[list[str]]:
     return [list(row) for row in zip(*filled, strict=True)]
 
 
-def _notes(summary: Summary) -> list[str]:
+def notes(summary: Summary) -> list[str]:
     evidence = sorted({variant["evidence"] for variant in summary["variants"]} - {None})
-    notes = [
+    lines = [
         f"Split: {summary['split']}. Evidence: {', '.join(evidence) or 'unknown'}. "
         "Mean ± standard deviation over seeds. Intervals and paired tests resample seeds and examples."
     ]
     if any(len(variant["seeds"]) == 1 for variant in summary["variants"]):
-        notes.append("A row with one seed cannot show the luck of training, so its interval is too narrow.")
+        lines.append("A row with one seed cannot show the luck of training, so its interval is too narrow.")
     failed = [
         f"Failed: {item['variant']}, seed {item['seed']}: {item['error']}" for item in summary["failures"]
     ]
-    return notes + list(map(inert, failed))
+    return lines + list(map(inert, failed))
 
 
 def as_text(summary: Summary) -> str:
     blocks = []
     for metric in summary["metrics"]:
-        header, *rows = _cells(summary, metric)
+        header, *rows = cells(summary, metric)
         blocks.append(table_text(rows, header))
-    return "\n\n".join([*blocks, "\n".join(_notes(summary))]) + "\n"
+    return "\n\n".join([*blocks, "\n".join(notes(summary))]) + "\n"
 
 
 def as_markdown(summary: Summary) -> str:
@@ -72,21 +72,21 @@ def as_markdown(summary: Summary) -> str:
 
     blocks = []
     for metric in summary["metrics"]:
-        table = _cells(summary, metric)
+        table = cells(summary, metric)
         header, *rows = (f"| {' | '.join(map(escape, row))} |" for row in table)
         blocks.append("\n".join([header, "|" + "---|" * len(table[0]), *rows]))
-    return "\n\n".join([*blocks, *map(escape, _notes(summary))]) + "\n"
+    return "\n\n".join([*blocks, *map(escape, notes(summary))]) + "\n"
 
 
 def as_latex(summary: Summary) -> str:
     blocks = []
     for metric in summary["metrics"]:
-        table = _cells(summary, metric)
+        table = cells(summary, metric)
         escapes = str.maketrans(_LATEX)
         header, *rows = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in table)
         start = r"\begin{tabular}{l" + "r" * (len(table[0]) - 1) + "}"
         blocks.append("\n".join([start, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]))
-    return "\n\n".join([*blocks, "\n".join(f"% {note}" for note in _notes(summary))]) + "\n"
+    return "\n\n".join([*blocks, "\n".join(f"% {note}" for note in notes(summary))]) + "\n"
 
 
 def as_csv(summary: Summary) -> str:

@@ -29,7 +29,9 @@ def check_title(title: str, path: Path) -> None:
 def check_text(text: str, path: Path) -> None:
     """A page, or the terminal's or `--json`'s output, under any file name."""
     opening = text[:10_000].lstrip()
-    is_json = opening.startswith(("[", "{")) and _PRINTED_JSON.search(opening) and '"evidence"' in opening
+    is_json = opening.startswith(("[", "{")) and (
+        (_PRINTED_JSON.search(opening) and '"evidence"' in opening) or '"model_verdict":' in opening
+    )
     is_page = opening.startswith("<") and (
         _GENERATOR.search(opening) or f"{_TITLE_ENDING}</title>" in opening
     )

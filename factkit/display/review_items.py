@@ -1,0 +1,107 @@
+"""Results as the review page takes them.
+
+An item is a claim, a passage or an answer. It holds one check for each of its sentences.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from factkit.answers.context import sources_of
+from factkit.answers.results import AnswerResult
+from factkit.data import SUPPORTS, Citation, Example, Verdict, cite
+from factkit.display import wording
+from factkit.display.excerpts import excerpts
+from factkit.display.marked_text import marked_text
+from factkit.display.surroundings import Context, in_documents, in_record
+from factkit.files.native import field_of, fold_keys
+from factkit.index import Index
+from factkit.inference.claims import ClaimInput, as_example, by_sentence
+
+Item = dict[str, Any]
+
+
+def claim_items(
+    verdicts: Sequence[Verdict],
+    index: Index | None,
+    claims: Sequence[ClaimInput] | None = None,
+    split: bool = False,
+    within: str | None = None,
+    claim_words: int | None = None,
+) -> Iterator[Item]:
+    """`claims`, `split` and `within` are what `verify` was given. `claim_words` is its pipeline's."""
+    if claims is None:
+        examples = [Example(verdict["id"], verdict["claim"]) for verdict in verdicts]
+    else:
+        examples = [as_example(claim, n, index is None) for n, claim in enumerate(claims, 1)]
+    remaining = iter(verdicts)
+    for example in examples:
+        statements = [part.statement for part in by_sentence([example]) if part.statement] if split else []
+        checks = [_claim_check(next(remaining), example, index, claim_words) for _ in statements or [example]]
+        item: Item = {"kind": "claim", "id": example.id, "checks": checks, "record": {}}
+        if len(statements) > 1:
+            for check, statement in zip(checks, statements, strict=True):
+                check["text"] = statement.text
+            spans = [(statement.start, statement.end) for statement in statements]
+            item |= {"kind": "passage", "body": marked_text(example.claim, spans)}
+        if within:
+            item["record"][within] = field_of(example.fields, within)
+        if example.evidence:
+            item["record"]["evidence"] = [
+                {"title": unit.title, "text": unit.text} for unit in example.evidence
+            ]
+        yield item | {"documents": index.fingerprint if index else None}
+
+
+def answer_item(result: AnswerResult, record: Mapping[str, Any], claim_words: int | None = None) -> Item:
+    """`record` is what the result was made from."""
+    record = fold_keys(record, ("answer", "context", "question"))
+    context = Context(sources_of(record["context"]))
+    checks = [
+        _check(sentence, claim_words)
+        | {key: value for key, value in sentence.items() if key in ("text", "start", "end", "support")}
+        | {"id": f"{result['id']}.{number}", "sources": excerpts(sentence["evidence"], context.around)}
+        for number, sentence in enumerate(result["sentences"], 1)
+    ]
+    spans = [(sentence["start"], sentence["end"]) for sentence in result["sentences"]]
+    return {
+        "kind": "answer",
+        "id": result["id"],
+        "support": result["support"],
+        "checks": checks,
+        "body": marked_text(record["answer"], spans),
+        "record": {
+            "question": record.get("question") or None,
+            "answer": record["answer"],
+            "context": list(map(asdict, context.sources)),
+        },
+    }
+
+
+def _claim_check(verdict: Verdict, example: Example, index: Index | None, claim_words: int | None) -> Item:
+    if example.evidence:  # A reviewer should also see the evidence that was not cited.
+        cited = {citation["text"] for citation in verdict["evidence"]}
+        others: list[Citation] = [cite(unit) for unit in example.evidence if unit.text not in cited]
+        sources = excerpts([*verdict["evidence"], *others], in_record)
+    else:
+        sources = excerpts(verdict["evidence"], partial(in_documents, index))
+    support = None if verdict.get("skipped") else verdict["probabilities"][SUPPORTS]
+    return _check(verdict, claim_words) | {
+        "id": verdict["id"],
+        "support": support,
+        "probabilities": verdict["probabilities"],
+        "sources": sources,
+    }
+
+
+def _check(result: Mapping[str, Any], claim_words: int | None) -> Item:
+    notes = wording.warnings(result)
+    if claim_words and not result.get("skipped") and len(result["claim"].split()) > claim_words:
+        notes.append(f"It has over {claim_words} words, so it was checked in parts. The weakest decides.")
+    return {
+        "claim": result["claim"],
+        "state": wording.state(result),
+        "skipped": result.get("skipped"),
+        "notes": notes,
+    }

@@ -1,0 +1,78 @@
+"""The routes behind the review page. They are not meant for programs, and may change with it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+
+from factkit.display.review_items import Item, answer_item, claim_items
+from factkit.display.verdict_page import describe_documents
+from factkit.inference.verifier import Verifier
+from factkit.server import api, jobs
+from factkit.server.intake import JsonRoute
+from factkit.server.queue import ModelQueue
+from factkit.server.uploads import read_upload
+
+
+class _ReviewRoute(JsonRoute):
+    max_bytes = api.MAX_REVIEW_BODY_BYTES
+
+
+def add_review_routes(router: APIRouter, verifier: Verifier, queue: ModelQueue) -> None:
+    async def documents(request: Request) -> Any:
+        return await queue.run(request, lambda: _documents(verifier))
+
+    async def text(body: api.ReviewText, request: Request) -> Any:
+        return await queue.run(request, lambda: [_check_text(verifier, body)])
+
+    async def claims(body: api.ReviewClaims, request: Request) -> Any:
+        records = body.model_dump(exclude_none=True)["claims"]
+        return await queue.run(request, lambda: _check_claims(verifier, records, split=False))
+
+    async def file(body: api.ReviewFile, request: Request) -> Any:
+        return await queue.run(request, lambda: read_upload(body.name, body.text, verifier.index is not None))
+
+    handlers: list[Callable[..., Any]] = [documents, text, claims, file]
+    for handler in handlers:
+        router.add_api_route(
+            f"/review/{handler.__name__}",
+            handler,
+            methods=["GET" if handler is documents else "POST"],
+            include_in_schema=False,
+            route_class_override=_ReviewRoute,
+        )
+
+
+def _documents(verifier: Verifier) -> dict[str, Any] | None:
+    jobs.refresh(verifier)
+    return describe_documents(verifier.index)
+
+
+def _check_text(verifier: Verifier, body: api.ReviewText) -> Item:
+    text = _with_own_lines(body.text) if body.context is None else body.text
+    jobs.require_short(text, "text")
+    if body.context is not None:
+        result = verifier.verify_answer(text, body.context, body.question)
+        record = {"answer": text, "context": body.context, "question": body.question}
+        return answer_item({**result, "id": body.id}, record, verifier.pipeline.claim_words)
+    if verifier.index is None:
+        raise HTTPException(409, "this server has no documents, so paste the context to check against")
+    return _check_claims(verifier, [{"id": body.id, "claim": text}], split=True)[0]
+
+
+def _with_own_lines(text: str) -> str:
+    """People type one claim a line and leave out the stops, where Markdown would see one sentence."""
+    lines = [line for line in map(str.strip, text.splitlines()) if line]
+    is_list = all(line[0].isupper() for line in lines) or (
+        all(line[0].isalpha() for line in lines) and not re.search(r"[.!?](\s|$)", text)
+    )
+    return "\n\n".join(lines) if is_list and "|" not in text else text
+
+
+def _check_claims(verifier: Verifier, records: list[dict[str, Any]], split: bool) -> list[Item]:
+    jobs.refresh(verifier)
+    verdicts = verifier.verify(records, split)
+    return list(
+        claim_items(verdicts, verifier.index, records, split, claim_words=verifier.pipeline.claim_words)
+    )
