@@ -10,7 +10,8 @@ import numpy as np
 
 from factkit.data import Evidence, Hit
 from factkit.files import replacing
-from factkit.files.cache import Store, cache_folder, digest
+from factkit.files.cache import Store, cache_entry, digest
+from factkit.index.derived import derived_key
 from factkit.index.folder import refuse_links
 from factkit.index.search import Index
 from factkit.progress import batched, track
@@ -58,7 +59,10 @@ class Vectors:
         for batch in batched(
             track(sentences, "Embedding", len(sentences)) if is_long else sentences, _EMBEDDED_AT_ONCE
         ):
-            fill = self._store.fill if self._store else self._fill_in_memory
+            # Another process may have dropped the index from the cache while this one still searches it.
+            fill = (
+                self._store.fill if self._store and self._store.path.parent.is_dir() else self._fill_in_memory
+            )
             rows += fill(list(map(_key, batch)), [item.passage for item in batch], self._as_bytes)
         return np.frombuffer(b"".join(rows), _STORED_TYPE).reshape(len(rows), -1 if rows else 0)
 
@@ -88,7 +92,8 @@ class Vectors:
         from usearch.index import Index as Graph
 
         file = self._folder and self._folder / f"vectors-{digest(self.name, self.index.fingerprint)}.usearch"
-        if file and file.is_file() and (graph := Graph.restore(file)) and len(graph) == len(self._sentences):
+        graph: Any = file and file.is_file() and Graph.restore(file)
+        if graph and len(graph) == len(self._sentences):
             graph.expansion_search = _NODES_VISITED
             return graph
         matrix = self.of(self._sentences)
@@ -118,7 +123,7 @@ def _writable_folder(index: Index) -> Path:
     if os.access(index.folder, os.W_OK):
         refuse_links(index.folder, "vectors-*")
         return index.folder
-    (folder := cache_folder("vectors") / digest(index.folder.resolve())).mkdir(exist_ok=True)
+    (folder := cache_entry("vectors", derived_key(index.folder))).mkdir(exist_ok=True)
     return folder
 
 
@@ -131,5 +136,5 @@ def _best(sentences: Sequence[Evidence], matrix: np.ndarray, vector: np.ndarray,
         return []
     scores = (matrix.astype(np.float32, copy=False) @ vector).round(_SCORE_DIGITS)
     lowest = np.partition(scores, -limit)[-limit] if len(scores) > limit else -np.inf
-    best = sorted(np.flatnonzero(scores >= lowest), key=lambda position: -scores[position])[:limit]
+    best = sorted(np.flatnonzero(scores >= lowest).tolist(), key=lambda position: -scores[position])[:limit]
     return [Hit(sentences[position], float(scores[position])) for position in best]

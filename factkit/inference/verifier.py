@@ -88,6 +88,7 @@ class Verifier:
         """Read the documents, or the index, again if any file has changed, come or gone. Says if one had."""
         if (states := file_states(self._watched)) == self._states:
             return False
+        self._states = {Path(): None}  # If opening fails, the next call must try again.
         self.index, self._states = self._open(), states
         for stale in ("pipeline", "_files"):
             vars(self).pop(stale, None)
