@@ -6,6 +6,7 @@ An item is a claim, a passage or an answer. It holds one check for each of its s
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from factkit.answers.context import sources_of
@@ -38,7 +39,8 @@ def claim_items(
     remaining = iter(verdicts)
     for example in examples:
         statements = [part.statement for part in by_sentence([example]) if part.statement] if split else []
-        checks = [_claim_check(next(remaining), example, index, claim_words) for _ in statements or [example]]
+        own = islice(remaining, len(statements) or 1)
+        checks = [_claim_check(verdict, example, index, claim_words) for verdict in own]
         item: Item = {"kind": "claim", "id": example.id, "checks": checks, "record": {}}
         if len(statements) > 1:
             for check, statement in zip(checks, statements, strict=True):

@@ -23,7 +23,7 @@ _SCRIPTS = tuple(
     f"scripts/{name}.js"
     for name in (
         *("dom", "verdicts", "storage", "review", "markup", "summary", "list", "detail", "keys"),
-        *("formats", "downloads", "documents", "server", "checking", "main"),
+        *("formats", "downloads", "documents", "server", "checking", "upload", "main"),
     )
 )
 _FILES_LISTED = 1000

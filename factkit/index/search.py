@@ -72,8 +72,8 @@ def evidence_to_json(evidence: Evidence) -> dict[str, Any]:
 
 
 def evidence_from_json(stored: dict[str, Any]) -> Evidence:
-    lists = {"links": tuple(stored.get("links", ())), "cells": tuple(map(tuple, stored.get("cells", ())))}
-    return Evidence(**stored | lists)
+    cells = tuple(map(tuple, stored.get("cells", ())))
+    return Evidence(**{**stored, "links": tuple(stored.get("links", ())), "cells": cells})
 
 
 class Index:

@@ -165,6 +165,7 @@ class ReviewClaims(_Request):
 class ReviewFile(_Request):
     name: Text
     text: str
+    has_context: bool = False
 
 
 class Citation(BaseModel):

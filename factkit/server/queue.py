@@ -37,8 +37,9 @@ class ModelQueue:
         future = self._thread.submit(self._do, job)
         future.add_done_callback(self._leave)
         result, leaving = asyncio.wrap_future(future), asyncio.ensure_future(_disconnect(request))
+        either: list[asyncio.Future[Any]] = [result, leaving]
         try:
-            await asyncio.wait([result, leaving], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if result.done():
                 return result.result()
             raise HTTPException(_CLIENT_LEFT, "the client left")

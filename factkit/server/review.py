@@ -31,7 +31,8 @@ def add_review_routes(router: APIRouter, verifier: Verifier, queue: ModelQueue) 
         return await queue.run(request, lambda: _check_claims(verifier, records, split=False))
 
     async def file(body: api.ReviewFile, request: Request) -> Any:
-        return await queue.run(request, lambda: read_upload(body.name, body.text, verifier.index is not None))
+        needs_evidence = verifier.index is None and not body.has_context
+        return await queue.run(request, lambda: read_upload(body.name, body.text, needs_evidence))
 
     handlers: list[Callable[..., Any]] = [documents, text, claims, file]
     for handler in handlers:

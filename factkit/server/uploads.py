@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -17,7 +18,7 @@ from factkit.server import api, jobs
 Request = TypeVar("Request", bound=BaseModel)
 
 
-def read_upload(name: str, text: str, has_documents: bool) -> dict[str, list[dict[str, Any]]]:
+def read_upload(name: str, text: str, needs_evidence: bool) -> dict[str, list[dict[str, Any]]]:
     """Either `claims` or `answers`. The file is read as by `--claims` or `--answers`, and never saved."""
     if "\0" in text:
         raise FactkitError(f"{name}: not a file of text; save it as CSV, JSON Lines or plain text")
@@ -25,7 +26,7 @@ def read_upload(name: str, text: str, has_documents: bool) -> dict[str, list[dic
     if _holds_answers(lines, name):
         kind, records = "answers", list(_answers(lines, name))
     else:
-        kind, records = "claims", list(_claims(lines, name, has_documents))
+        kind, records = "claims", list(_claims(lines, name, needs_evidence))
     if len(records) > api.MAX_UPLOADED:
         raise FactkitError(
             f"{name}: {len(records):,} {kind}, over the limit of {api.MAX_UPLOADED:,}; use factkit verify"
@@ -46,22 +47,24 @@ def _answers(lines: list[str], name: str) -> Iterator[dict[str, Any]]:
     for position, (place, record) in enumerate(parse_records(lines, name), 1):
         with located(place):
             record = fold_keys(record, ("answer", "context", "question"))
-            fields = {"id": parse_answer(record, position).id, "text": record["answer"]}
-            fields |= {"context": record["context"], "question": record.get("question") or None}
+            answer = parse_answer(record, position)
+            fields = {"id": answer.id, "text": record["answer"], "question": record.get("question") or None}
+            # As text, since a browser would round the long numbers of a JSON record.
+            fields["context"] = list(map(asdict, answer.sources))
             request = _validated(api.ReviewText, fields)
             jobs.require_short(request.text, "answer")
         yield request.model_dump()
 
 
-def _claims(lines: list[str], name: str, has_documents: bool) -> Iterator[dict[str, Any]]:
+def _claims(lines: list[str], name: str, needs_evidence: bool) -> Iterator[dict[str, Any]]:
     for position, claim in enumerate(claims_from_lines(lines, name), 1):
         with located(name):
-            example = as_example(claim, position, reads_evidence=not has_documents)
+            example = as_example(claim, position, reads_evidence=needs_evidence)
         fields: dict[str, Any] = {"id": example.id, "claim": example.claim}
         with located(f"{name}, id {example.id}"):
-            if not has_documents:
+            if needs_evidence:
                 if example.evidence is None:
-                    raise FactkitError("it brings no evidence, and this server has no documents")
+                    raise FactkitError("it brings no evidence, so paste the context to check it against")
                 fields["evidence"] = [{"title": unit.title, "text": unit.text} for unit in example.evidence]
             yield _validated(api.UploadedClaim, fields).model_dump(exclude_none=True)
 

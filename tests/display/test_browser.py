@@ -156,6 +156,8 @@ def test_pasted_context_needs_no_documents_and_gives_labelled_answers(browser, l
         page.locator("#detail").get_by_role("button", name="Refuted").click()
         upload(page, json.dumps({"answer": "It is red.", "context": ["It is red."]}), "answers.jsonl")
         expect(page.locator("#headline")).to_contain_text("2 answers (1 unsupported)")
+        upload(page, ["The lamp is red."])
+        expect(page.locator(".row .verdict")).to_have_text("Supported")
         file = download(page, "answers", tmp_path)
     reader = factkit.Reader.create("answers")
     assert [(item.id, item.label) for item in read_split(reader, file, reader.task)] == [
@@ -201,7 +203,7 @@ def test_a_whole_review_by_keyboard_survives_a_reload_and_can_be_cleared(page, t
 def test_downloads_keep_text_as_text_and_are_never_evidence(page, verifier, tmp_path):
     claims = ["=1+1 café", '@SUM("a")', f"The quokka says {MARKUP}", CLAIMS[2]]
     upload(page, "".join(f"{claim}\n" for claim in claims), "claims.txt", "cp1252")
-    expect(page.locator("#status")).to_contain_text("Checked 4 claims from claims.txt. It is not UTF-8")
+    expect(page.locator("#status")).to_contain_text("from claims.txt against the documents. It is not UTF-8")
     page.locator(".row", has_text="SUM").click()
     press(page, "2")
     files = [download(page, form, tmp_path) for form in ("html", "csv", "claims")]

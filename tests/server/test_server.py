@@ -58,6 +58,10 @@ def test_one_claim_gives_a_list_even_with_a_bom(client, verifier):
     assert client.post("/verify", content=body, headers=JSON).json() == verifier.verify(["Refunds 🚲"])
 
 
+def test_cards_are_html(client):
+    assert "<mark>Refunds take 30 days.</mark>" in client.post("/cards", json={"claim": "Refunds"}).text
+
+
 def test_predict_takes_three_shapes(client, verifier):
     records = [RECORD, {"claim": "Bread is old.", "evidence": "Bread needs flour.", "label": "nei"}]
     listed = client.post("/predict", json=records).json()

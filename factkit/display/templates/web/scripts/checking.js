@@ -1,10 +1,12 @@
-// The form: checking typed text and uploaded files, with progress and a way to cancel.
+// The form: checking typed text, with progress and a way to cancel.
 
-const CLAIMS_A_REQUEST = 8; // Few, so that progress is smooth and typed text need not wait long.
 const tasks = new Set();
 
 const isUploading = (added) => [...tasks].some((task) => task.added === added);
 const cancelChecks = () => tasks.forEach((task) => task.controller.abort());
+
+const pastedContext = () =>
+  byId("own-context").open && byId("context").value.trim() ? byId("context").value : null;
 
 function setUpForm() {
   byId("form").addEventListener("submit", (event) => {
@@ -61,7 +63,7 @@ async function runTask(details, work) {
 
 function checkText() {
   const text = byId("text").value;
-  const context = byId("own-context").open && byId("context").value.trim() ? byId("context").value : null;
+  const context = pastedContext();
   const question = (context && byId("question").value.trim()) || null;
   const request = JSON.stringify([text, context, question]);
   if (!text.trim()) return showError("Type or paste the text to check.");
@@ -76,30 +78,5 @@ function checkText() {
     byId("headline").scrollIntoView({ block: "nearest" });
     if (byId("list").getBoundingClientRect().top > innerHeight - 100) byId("results").scrollIntoView();
     return `Checked against ${context ? "the context" : "the documents"}: ${tally(item.checks)}.`;
-  });
-}
-
-function checkFile(file) {
-  runTask({ name: file.name }, async (task, post) => {
-    const [text, remark] = await readFile(file);
-    const { claims, answers } = await post("file", { name: file.name, text });
-    const upload = { name: file.name, total: (claims ?? answers).length, noun: claims ? "claim" : "answer" };
-    Object.assign(task, { total: upload.total, done: 0 });
-    showOnly({ filter: "ALL", search: "", order: "attention" });
-    let untouched = list.selected;
-    while (task.done < task.total) {
-      showProgress();
-      const items = await (claims
-        ? post("claims", { claims: claims.slice(task.done, task.done + CLAIMS_A_REQUEST) })
-        : post("text", answers[task.done]));
-      addItems(items, task.added, { upload });
-      task.done += items.length;
-      // The list is sorted anew only until the reviewer starts on it. After that, results join its end.
-      const isUntouched = list.selected === untouched && !byId("panes").contains(document.activeElement);
-      if (isUntouched) select(null);
-      showList({ keepOrder: !isUntouched });
-      if (isUntouched) untouched = list.selected;
-    }
-    return `Checked ${counted(upload.total, upload.noun)} from ${file.name}.${remark}`;
   });
 }

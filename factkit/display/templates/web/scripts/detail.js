@@ -53,7 +53,7 @@ function warningsFor(check, item) {
 
 function whyNoSource(check, item) {
   if (check.skipped) return `It asserts nothing that a source could confirm (${check.skipped}).`;
-  return `Nothing relevant was found in the ${item.kind === "answer" ? "context" : "documents"}.`;
+  return `Nothing relevant was found in the ${item.documents ? "documents" : "context"}.`;
 }
 
 function sourceFigure(source) {

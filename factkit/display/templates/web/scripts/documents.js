@@ -36,14 +36,16 @@ function fileList(heading, { count, listed }, describe) {
 
 // The server reads changed files when it is asked.
 async function refreshDocuments() {
+  const warning = "The list of files may be out of date";
   if (!page.documents) return;
   try {
     const documents = await ask("documents");
+    if (byId("error").textContent.startsWith(warning)) showError("");
     if (JSON.stringify(documents) === JSON.stringify(page.documents)) return;
     page.documents = documents;
     showDocuments();
     showDetail();
   } catch (problem) {
-    showError(`The list of files may be out of date: ${problem.message}`);
+    showError(`${warning}: ${problem.message}`);
   }
 }

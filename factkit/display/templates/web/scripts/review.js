@@ -25,7 +25,7 @@ function adopt(items) {
 // A saved page holds its own results, so only corrections are stored for it.
 async function loadReview() {
   const own = () =>
-    structuredClone(page.items).map((item, position) => ({ ...item, key: position, added: 0 }));
+    structuredClone(page.items).map((item, position) => ({ added: 0, ...item, key: position }));
   review.items = [];
   adopt(page.served ? await storage.read("items", [scope]) : own());
   const byKey = new Map(review.items.map((item) => [item.key, item]));
