@@ -82,6 +82,7 @@ def build_index(
             index = refresh()
     if not index.summary["sentences"]:
         raise nothing
+    index.skipped = dict(sorted(corpus.skipped.items()))
     return index
 
 
@@ -116,11 +117,13 @@ def _refresh(
                 if isinstance(error, IndexWriteError) or not skip_unreadable:
                     raise
                 log.warning("Skipped: %s", error)
+                corpus.skipped[str(file)] = str(error)
                 continue
             if counts["sentences"]:
                 added[str(file)] = entry | counts
             else:  # This stops no gate, since nothing in the file could refute a claim.
                 log.warning("Skipped: %s holds no text that could be read", file)
+                corpus.skipped[str(file)] = "it holds no text that could be read"
         return added
 
     index = rewrite(folder, manifest | {"name": name}, kept, add_changed)

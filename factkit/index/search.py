@@ -72,11 +72,15 @@ def evidence_to_json(evidence: Evidence) -> dict[str, Any]:
 
 
 def evidence_from_json(stored: dict[str, Any]) -> Evidence:
-    return Evidence(**{**stored, "links": tuple(stored.get("links", ()))})
+    cells = tuple(map(tuple, stored.get("cells", ())))
+    return Evidence(**{**stored, "links": tuple(stored.get("links", ())), "cells": cells})
 
 
 class Index:
     """A finished index, open for reading. Document ids match with accents in either normal form."""
+
+    skipped: dict[str, str] | None = None
+    """Why each file was left out. It is known only to the process that read the files."""
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)

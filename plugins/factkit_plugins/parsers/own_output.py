@@ -12,7 +12,10 @@ _STATES = (*VERDICTS, "DISPUTED")
 _STATE = "|".join(_STATES)
 _TITLE_ENDING = "· factkit"
 _GENERATOR = re.compile(r"<meta\s+name=.?generator.?\s+content=.?factkit\b", re.IGNORECASE)
-_PRINTED = re.compile(rf"({_STATE})  \S.*\n(   .*\n){{0,50}}  \S.*\d%")
+_PRINTED = re.compile(
+    rf"(SKIPPED  \S.*\n\s*)*({_STATE})  \S.*\n(   .*\n){{0,50}}  \S.*\d%"
+    r"|(SUPPORTED|UNSUPPORTED|DISPUTED)  answer .*, support \S+%"
+)
 _PRINTED_JSON = re.compile(rf'"(label|verdict)":\s*"({_STATE})"')
 
 
@@ -29,7 +32,9 @@ def check_title(title: str, path: Path) -> None:
 def check_text(text: str, path: Path) -> None:
     """A page, or the terminal's or `--json`'s output, under any file name."""
     opening = text[:10_000].lstrip()
-    is_json = opening.startswith(("[", "{")) and _PRINTED_JSON.search(opening) and '"evidence"' in opening
+    is_json = opening.startswith(("[", "{")) and (
+        (_PRINTED_JSON.search(opening) and '"evidence"' in opening) or '"model_verdict":' in opening
+    )
     is_page = opening.startswith("<") and (
         _GENERATOR.search(opening) or f"{_TITLE_ENDING}</title>" in opening
     )
@@ -55,6 +60,8 @@ def _is_verdict(record: Mapping[str, Any]) -> bool:
         "label",
         "probabilities",
     } <= fields.keys():
+        return True
+    if "modelverdict" in fields:  # Every download from the review page has it.
         return True
     has_state = any(fields.get(key) in _STATES for key in ("label", "verdict"))
     return has_state and not fields.keys().isdisjoint(("claim", "sentence", "evidence"))
