@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import factkit
+from factkit.files import read_records
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class LabelledSet:
 
     def file(self, name):
         return Path(os.environ["FACTKIT_DATA"], self.folder, name)
+
+    def records(self, split):
+        return [record for _, record in read_records(self.file(f"{split}.jsonl"))]
 
     def opened(self, run, split):
         """A verifier of its documents, and the split's examples."""

@@ -1,0 +1,82 @@
+"""What the default pipeline's models say of a sample of each training file, kept in chunks on disk."""
+
+import os
+import pickle
+from dataclasses import dataclass, replace
+from itertools import groupby
+from random import Random
+
+import numpy as np
+from document_sets import ANSWERS, CLAIMS
+
+import factkit
+from factkit_plugins.deciders.learnt import states_of
+from factkit_plugins.deciders.signals import signals_of
+
+SAMPLE = {"tables": 400, "contracts": 350, "fm2": 400, "covid": 350, "fever": 400, "answers": 560}
+OFF_TOPIC = {"fever": ("covid", 30), "covid": ("fm2", 30), "contracts": ("fever", 20), "fm2": ("contracts", 30)}
+"""For a set's documents: whose claims they say nothing about, and how many of those are asked."""
+_CHUNK = 20
+
+
+@dataclass(frozen=True)
+class Row:
+    """A claim, or one sentence of an answer."""
+
+    source: str
+    """The set, or the answer's task."""
+    label: str
+    signals: dict[str, float]
+    states: np.ndarray
+    is_off_topic: bool = False
+    answer: str | None = None
+    is_faithful: bool | None = None
+
+
+def readings(name, folder):
+    """Reads only the chunks that the folder lacks, so it can be stopped, and run for several sets at once."""
+    count = SAMPLE[name] + OFF_TOPIC.get(name, ("", 0))[1]
+    files = {start: folder / f"{name}-{start}.pickle" for start in range(0, count, _CHUNK)}
+    if not all(file.exists() for file in files.values()):
+        run = factkit.load("default", overrides=["decider.weights=null"])
+        verifier, groups = _sample(name, run)
+        for start, file in files.items():
+            if not file.exists():
+                chunk = [item for group in groups[start : start + _CHUNK] for item in group]
+                draft = file.with_suffix(f".{os.getpid()}")
+                draft.write_bytes(pickle.dumps(_read(name, verifier.pipeline, chunk)))
+                draft.replace(file)
+    return [row for file in files.values() for row in pickle.loads(file.read_bytes())]
+
+
+def _sample(name, run):
+    """A verifier, and groups of examples: an answer's sentences, or one claim."""
+    verifier, examples = (ANSWERS if name == "answers" else CLAIMS[name]).opened(run, "train")
+    groups = [list(group) for _, group in groupby(examples, lambda item: item.answer or item.id)]
+    Random(0).shuffle(groups)
+    groups, rest = groups[: SAMPLE[name]], groups[SAMPLE[name] :]
+    if name in OFF_TOPIC:
+        other, count = OFF_TOPIC[name]
+        claims = sorted({record["claim"] for record in CLAIMS[other].records("train")})
+        groups += [
+            [replace(place, claim=claim, label=factkit.NOT_ENOUGH_INFO, fields={"off_topic": True})]
+            for claim, (place,) in zip(Random(0).choices(claims, k=count), rest, strict=False)
+        ]
+    return verifier, groups
+
+
+def _read(name, pipeline, examples):
+    examples = [item for item in examples if not item.is_skipped and len(pipeline.parts(item)) == 1]
+    hearings = pipeline.decider.hear(pipeline.cases(examples), pipeline.judge(examples, stances=False))
+    return [
+        Row(
+            item.fields["task"] if item.answer else name,
+            item.label,
+            signals,
+            states.astype(np.float16),
+            "off_topic" in item.fields,
+            item.answer and item.answer.id,
+            item.answer and item.answer.is_faithful,
+        )
+        for item, signals, states in zip(examples, signals_of(hearings), states_of(hearings), strict=True)
+    ]
