@@ -6,7 +6,7 @@ import re
 from factkit.cli.components import describe
 from factkit.registry import REGISTRIES
 
-HEADINGS = {"topics": "Topic encoders"}
+HEADINGS = {"topics": "Topic encoders", "optimizer": "Optimisers"}
 INTRODUCTION = """# Components
 
 <!-- Written by docs/generate_components.py from the components' docstrings and signatures. -->

@@ -26,6 +26,8 @@ from .inference.verifier import verify as verify
 from .interfaces.aggregator import Aggregation as Aggregation
 from .interfaces.aggregator import Aggregator as Aggregator
 from .interfaces.augmenter import Augmenter as Augmenter
+from .interfaces.callback import Callback as Callback
+from .interfaces.callback import Training as Training
 from .interfaces.decider import Case as Case
 from .interfaces.decider import Decider as Decider
 from .interfaces.decider import Decision as Decision
@@ -34,10 +36,12 @@ from .interfaces.decider import Reading as Reading
 from .interfaces.encoder import Encoder as Encoder
 from .interfaces.encoder import Encoding as Encoding
 from .interfaces.encoder import Tokens as Tokens
+from .interfaces.optimizer import Optimizer as Optimizer
 from .interfaces.parser import Parser as Parser
 from .interfaces.parser import Parsers as Parsers
 from .interfaces.reader import Reader as Reader
 from .interfaces.retriever import Retriever as Retriever
+from .interfaces.schedule import Schedule as Schedule
 from .interfaces.topic_encoder import TopicEncoder as TopicEncoder
 from .registry import include as include
 from .training.train import train as train

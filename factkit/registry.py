@@ -23,6 +23,9 @@ KINDS = {
     "augmenter": ("factkit.augmenters", "Augmenter"),
     "retriever": ("factkit.retrievers", "Retriever"),
     "decider": ("factkit.deciders", "Decider"),
+    "optimizer": ("factkit.optimizers", "Optimizer"),
+    "schedule": ("factkit.schedules", "Schedule"),
+    "callback": ("factkit.callbacks", "Callback"),
 }
 """Each kind's entry-point group and interface."""
 
@@ -117,8 +120,9 @@ REGISTRIES = {kind: Registry(kind) for kind in KINDS}
 
 def find_registry(kind: str) -> Registry:
     """A kind by any of its names: encoder, encoders, topics, topic-encoder."""
+    plain = re.sub("[-_]", "", kind.lower()).replace("optimiser", "optimizer").removesuffix("s")
     for name, (_, interface) in KINDS.items():
-        if re.sub("[-_]", "", kind.lower()).removesuffix("s") in (name.removesuffix("s"), interface.lower()):
+        if plain in (name.removesuffix("s"), interface.lower()):
             return REGISTRIES[name]
     raise FactkitError(f"unknown kind '{kind}'; {suggest(kind, KINDS)}")
 

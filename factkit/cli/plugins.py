@@ -15,7 +15,8 @@ from factkit.registry import KINDS, find_registry
 def new_plugin(kind: str, name: str) -> None:
     """Write the folder NAME: an installable plugin with a passing test.
 
-    KIND is reader, parser, retriever, encoder, topics, aggregator, decider or augmenter.
+    KIND is reader, parser, retriever, encoder, topics, aggregator, decider, augmenter, optimizer, schedule
+    or callback.
     """
     from factkit.cli.scaffold import write_plugin
 

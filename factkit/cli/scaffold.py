@@ -21,6 +21,9 @@ _CONFIG_PATHS = {
     "retriever": "data.retriever",
     "parser": "data.parsers",
     "decider": "decider",
+    "optimizer": "trainer.optimizer",
+    "schedule": "trainer.schedule",
+    "callback": "trainer.callbacks",
 }
 
 

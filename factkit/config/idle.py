@@ -26,7 +26,7 @@ def warn_of_idle_options(config: "Config") -> None:
     for path, reason in reasons.items():
         log.warning("%s has no effect: %s", path, reason)
     warn_of_idle_component_options(
-        [*vars(config.data).values(), *vars(config.model).values(), config.decider]
+        [*vars(config.data).values(), *vars(config.model).values(), config.decider, *vars(config.trainer).values()]
     )
 
 
@@ -79,14 +79,15 @@ def _conditions(config: "Config") -> Iterator[tuple[bool, str, str]]:
         "no layer is frozen; set trainer.trained_layers",
         "trainer.cache_frozen",
     )
-    yield data.dev is None, "there is no data.dev", "trainer.monitor trainer.patience"
+    yield data.dev is None, "there is no data.dev", "trainer.monitor trainer.patience trainer.eval_steps"
     yield (
         data.dev is None and data.test is None,
         "there is no data.dev or data.test",
         "trainer.max_eval_examples",
     )
     yield trainer.max_examples is None, "there is no trainer.max_examples", "trainer.sample_seed"
-    yield (trainer.patience or 0) >= trainer.epochs, "there are no more epochs than that", "trainer.patience"
+    is_too_patient = not trainer.eval_steps and (trainer.patience or 0) >= trainer.epochs
+    yield is_too_patient, "there are no more epochs than that", "trainer.patience"
     yield (
         bool(config.shortlist and model.max_evidence and model.max_evidence <= config.shortlist),
         "model.max_evidence already allows no more",

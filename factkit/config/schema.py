@@ -18,15 +18,19 @@ from factkit.data import Example, Prediction
 from factkit.errors import ConfigError, FactkitError, suggest
 from factkit.files.downloads import Location
 from factkit.interfaces.augmenter import Augmenter
+from factkit.interfaces.callback import Callback
 from factkit.interfaces.decider import Decider
+from factkit.interfaces.optimizer import Optimizer
 from factkit.interfaces.parser import Parser
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
+from factkit.interfaces.schedule import Schedule
 from factkit.metrics import by_dotted_name
 from factkit.options import build, build_and_fill
 
 ConfigSource = str | Path | Mapping[str, Any]
 """A Jsonnet file, the name of a shipped config, or the config itself."""
+_WEIGHTED_IN_MODEL = ("verdict", "evidence", "attention")
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class TrainerConfig:
     pretrained_lr: NonNegativeFloat = 2e-5
     weight_decay: NonNegativeFloat = 0.01
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.1
-    schedule: Literal["linear", "constant"] = "linear"
+    schedule: Literal["linear", "constant"] | Schedule = "linear"
     clip: PositiveFloat | None = 1.0
     trained_layers: NonNegativeInt | None = None
     cache_frozen: bool = False
@@ -68,6 +72,11 @@ class TrainerConfig:
     precision: Literal["fp32", "bf16", "fp16"] = "fp32"
     checkpoint_seconds: NonNegativeFloat = 120.0
     trackers: tuple[str, ...] = ()
+    tracker_options: dict[str, dict[str, Any]] | None = None
+    optimizer: Optimizer = cast(Any, "adamw")  # noqa: RUF009
+    callbacks: list[Callback] = cast(Any, ())  # noqa: RUF009
+    loss_weights: dict[str, NonNegativeFloat] | None = None
+    eval_steps: PositiveInt | None = None
 
 
 @dataclass(frozen=True)
@@ -137,6 +146,24 @@ def _inconsistencies(config: Config) -> list[str]:
         problems.append("data.add_gold: it shuffles the evidence, so model.max_evidence would cut at random")
     if config.trainer.monitor != "accuracy":
         problems += monitor_problems(config)
+    problems += [
+        f"trainer.tracker_options.{name}: it is not among trainer.trackers"
+        for name in config.trainer.tracker_options or ()
+        if name not in config.trainer.trackers
+    ]
+    return problems + _loss_problems(config)
+
+
+def _loss_problems(config: Config) -> list[str]:
+    parts = [config.model.encoder, config.model.aggregator, *config.trainer.callbacks]
+    names = ["loss", "encoder", *_WEIGHTED_IN_MODEL]
+    added = [name for part in parts for name in part.loss_weights]
+    problems = [f"two losses are named '{name}'" for name in dict.fromkeys(added) if (names + added).count(name) > 1]
+    for name in config.trainer.loss_weights or ():
+        if name in _WEIGHTED_IN_MODEL:
+            problems.append(f"trainer.loss_weights.{name}: set model.{name}_weight instead")
+        elif name not in (known := ["encoder", *added]):
+            problems.append(f"trainer.loss_weights.{name}: no component has this loss; {suggest(name, known)}")
     return problems
 
 

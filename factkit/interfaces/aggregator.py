@@ -5,6 +5,7 @@ from typing import ClassVar
 from torch import Tensor, nn
 
 from factkit.interfaces.encoder import Encoding
+from factkit.interfaces.losses import NamedLosses
 from factkit.registry import REGISTRIES, Component
 
 
@@ -31,7 +32,7 @@ class EvidenceCapsules(Encoding):
     semantic_weights: Tensor  # [R, N], beta; alpha is `topical_weights`
 
 
-class Aggregator(Component, nn.Module, ABC):
+class Aggregator(Component, NamedLosses, nn.Module, ABC):
     """Turns a row's nodes into scores.
 
     `loss` and `probabilities` get scores [B, classes]. In multiple choice the classes are the choices.

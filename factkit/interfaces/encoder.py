@@ -7,6 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from factkit.data import Row, Task
+from factkit.interfaces.losses import NamedLosses
 from factkit.registry import REGISTRIES, Component
 
 
@@ -64,7 +65,7 @@ class PretrainedHooks:
         """The aggregator reads `Encoding.tokens`, so fill them in if possible."""
 
 
-class Encoder(Component, PretrainedHooks, nn.Module, ABC):
+class Encoder(Component, PretrainedHooks, NamedLosses, nn.Module, ABC):
     """Turns rows of claim and evidence into node vectors.
 
     Write `forward` and set `width`. With a vocabulary or pretrained weights, add `fit`, `prepare`, `save`

@@ -6,3 +6,6 @@ from .parser import check_parser as check_parser
 from .reader import check_reader as check_reader
 from .retriever import check_retriever as check_retriever
 from .topic_encoder import check_topic_encoder as check_topic_encoder
+from .training import check_callback as check_callback
+from .training import check_optimizer as check_optimizer
+from .training import check_schedule as check_schedule

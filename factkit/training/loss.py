@@ -1,6 +1,6 @@
 """The training objective. Labels and gold evidence meet the model here and nowhere else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -9,6 +9,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
 from torch.nn.utils.rnn import pad_sequence
 
 from factkit.data import Example, nfc
+from factkit.errors import FactkitError
+from factkit.interfaces.losses import NamedLosses
 from factkit.modeling.model import Model, Output, Prepared
 
 _UNKNOWN = -1.0
@@ -37,26 +39,45 @@ def target_of(example: Example, model: Model, class_weights: dict[str, float]) -
 class Objective(nn.Module):
     """A batch's loss as one module, so that distributed training sees which weights it used."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(
+        self, model: Model, callbacks: Sequence[NamedLosses] = (), weights: Mapping[str, float] | None = None
+    ) -> None:
         super().__init__()
         self.model = model
+        self.parts = (model.encoder, model.aggregator, *callbacks)
+        self.weights = {
+            "verdict": model.config.verdict_weight,
+            "encoder": 1.0,
+            "evidence": model.config.evidence_weight,
+            "attention": model.config.attention_weight,
+            **{name: weight for part in self.parts for name, weight in part.loss_weights.items()},
+            **(weights or {}),
+        }
 
-    def forward(self, batch: Sequence[tuple[Prepared, Target]]) -> Tensor:
-        output = self.model([prepared for prepared, _ in batch])
-        loss = total_loss(self.model, output, [target for _, target in batch])
+    def forward(self, batch: Sequence[tuple[Prepared, Target]]) -> tuple[Tensor, dict[str, Tensor]]:
+        """The weighted sum, and its terms by name."""
+        output, targets = self.model([prepared for prepared, _ in batch]), [target for _, target in batch]
+        labels = torch.tensor([target.label for target in targets], device=output.scores.device)
+        terms = own_losses(self.model, output, targets, labels)
+        for part in self.parts:
+            for name, term in part.losses(output, labels).items():
+                if name not in part.loss_weights:
+                    raise FactkitError(f"{type(part).__name__} must list its loss '{name}' in `loss_weights`")
+                terms[name] = term.float().mean()
+        loss = torch.stack([self.weights[name] * term for name, term in terms.items()]).sum()
         # A baseline with nothing to learn takes its steps like any other model.
-        return loss if loss.requires_grad else loss + 0 * output.evidence_logits.sum()
+        loss = loss if loss.requires_grad else loss + 0 * output.evidence_logits.sum()
+        return loss, {name: term.detach() for name, term in terms.items()}
 
 
-def total_loss(model: Model, output: Output, targets: Sequence[Target]) -> Tensor:
-    """A mean over examples, so that accumulated batches add up to one large batch."""
-    labels = torch.tensor([target.label for target in targets], device=output.scores.device)
+def own_losses(model: Model, output: Output, targets: Sequence[Target], labels: Tensor) -> dict[str, Tensor]:
+    """Each is a mean over examples, so that accumulated batches add up to one large batch."""
     weights = output.scores.new_tensor([target.weight for target in targets])
-    loss = model.config.verdict_weight * (weights * model.aggregator.loss(output.scores, labels)).mean()
+    terms = {"verdict": (weights * model.aggregator.loss(output.scores, labels)).mean()}
 
     row_targets = one_hot(labels, len(model.task.labels)).flatten() if model.task.multiple_choice else labels
     if (auxiliary := model.encoder.loss(output.encoding, row_targets)) is not None:
-        loss = loss + auxiliary
+        terms["encoder"] = auxiliary.float().mean()
 
     if any(target.is_gold for target in targets):
         gold = [torch.tensor(target.is_gold, dtype=torch.float32) for target in targets]
@@ -64,12 +85,12 @@ def total_loss(model: Model, output: Output, targets: Sequence[Target]) -> Tenso
         padded = padded.repeat_interleave(len(row_targets) // len(targets), 0)
         objective = hinge if model.config.evidence_loss == "hinge" else cross_entropy
         logits = output.evidence_logits[:, : padded.shape[1]]
-        loss = loss + model.config.evidence_weight * objective(logits, padded).mean()
+        terms["evidence"] = objective(logits, padded).mean()
         for shares in (output.topical_weights, output.semantic_weights, output.aggregation.weights):
             if model.config.attention_weight and shares is not None and shares.requires_grad:
                 losses = attention_loss(shares[:, : padded.shape[1]].float(), padded)
-                loss = loss + model.config.attention_weight * losses.mean()
-    return loss
+                terms["attention"] = terms.get("attention", 0) + losses.mean()
+    return terms
 
 
 def cross_entropy(logits: Tensor, gold: Tensor) -> Tensor:

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _PREPARED_AT_ONCE = 1024
 
 
-def prepare(config: Config, splits: dict[str, Split]) -> tuple[Model, dict[str, list[Prepared]]]:
+def prepare(config: Config, splits: dict[str, Split], device: torch.device | str = "cpu") -> tuple[Model, dict[str, list[Prepared]]]:
     """The untrained model, and its input for each example of each split."""
     parts, task, examples = config.model, config.data.reader.task, splits["train"].examples
     rows = [row for example in examples for row in configured_rows(example.query, task, parts)]
@@ -44,6 +44,7 @@ def prepare(config: Config, splits: dict[str, Split]) -> tuple[Model, dict[str, 
                 parts.topics.fit(documents, config.seed)
     model = Model(parts, task)
     _set_starting_point(model, config, examples)
+    model.to(device)  # An encoder may run its backbone while it prepares.
     return model, {name: _inputs(model, split.examples, name, infer_topics) for name, split in splits.items()}
 
 

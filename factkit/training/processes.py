@@ -1,5 +1,7 @@
 """One process or several, through Accelerate."""
 
+import logging
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -16,21 +18,22 @@ from accelerate.utils import (
 )
 
 from factkit.config.schema import TrainerConfig
-from factkit.errors import FactkitError, require_extra, suggest
+from factkit.errors import FactkitError
 from factkit.modeling.devices import choose_device
+from factkit.training.trackers import require_trackers
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 U = TypeVar("U")
 # The others wait while the first process indexes Wikipedia and retrieves evidence.
 _PATIENCE = timedelta(days=2)
 
 
-def make_accelerator(config: TrainerConfig, logs: Path) -> Accelerator:
-    device = choose_device(config.device)
-    if config.precision == "fp16" and device.type == "cpu":
+def make_accelerator(config: TrainerConfig, logs: Path | None = None) -> Accelerator:
+    device, precision = choose_device(config.device), _precision(config)
+    if precision == "fp16" and device.type == "cpu":
         raise FactkitError("trainer.precision: fp16 needs a GPU; use bf16 or fp32")
-    _require_trackers(config.trackers)
-    precision = "no" if config.precision == "fp32" else config.precision
+    require_trackers(config.trackers)
     was_reset = _forget_earlier_run()
     needs_new_process = FactkitError(
         "this version of Accelerate keeps the device and precision of a process's first run; "
@@ -40,7 +43,6 @@ def make_accelerator(config: TrainerConfig, logs: Path) -> Accelerator:
         accelerator = Accelerator(
             cpu=device.type == "cpu",
             mixed_precision=precision,
-            log_with=list(config.trackers) or None,
             project_dir=logs,
             kwargs_handlers=[
                 InitProcessGroupKwargs(timeout=_PATIENCE),
@@ -57,6 +59,20 @@ def make_accelerator(config: TrainerConfig, logs: Path) -> Accelerator:
     return accelerator
 
 
+def _precision(config: TrainerConfig) -> str:
+    """By Accelerate's name. Its launcher passes --mixed_precision in the environment, and "no" without it."""
+    own = "no" if config.precision == "fp32" else config.precision
+    launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no").lower()
+    if launched in ("no", own):
+        return own
+    if launched not in ("bf16", "fp16"):
+        raise FactkitError(f"--mixed_precision {launched} is not offered; use bf16 or fp16")
+    if own != "no":
+        raise FactkitError(f"trainer.precision is {own}, but the launcher asks for {launched}; give only one")
+    log.info("Training in %s, as the launcher asks", launched)
+    return launched
+
+
 def _forget_earlier_run() -> bool:
     """Accelerate's settings last as long as the process, and only a private call clears them.
 
@@ -65,19 +81,6 @@ def _forget_earlier_run() -> bool:
     with suppress(AttributeError, TypeError):
         AcceleratorState._reset_state(reset_partial_state=True)
     return not is_initialized()
-
-
-def _require_trackers(names: Sequence[str]) -> None:
-    """Accelerate would skip a missing tracker in silence."""
-    from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
-
-    for name in names:
-        if name not in LOGGER_TYPE_TO_CLASS:
-            raise FactkitError(f"trainer.trackers: unknown '{name}'; {suggest(name, LOGGER_TYPE_TO_CLASS)}")
-        if name == "tensorboard":
-            require_extra("tensorboard", "tensorboard")
-        if name not in {tracker.value for tracker in get_available_trackers()}:
-            raise FactkitError(f"trainer.trackers: install the package {name}")
 
 
 def once(accelerator: Accelerator, work: Callable[[], T]) -> T:
@@ -94,6 +97,12 @@ def once(accelerator: Accelerator, work: Callable[[], T]) -> T:
     if problem is not None:
         raise FactkitError(problem)
     return result
+
+
+def first_of_all(accelerator: Accelerator, value: T | None) -> T | None:
+    """The first process's value that is not None, for every process."""
+    values = gather_object([value]) if accelerator.num_processes > 1 else [value]
+    return next((item for item in values if item is not None), None)
 
 
 def shared_out(

@@ -1,7 +1,6 @@
 """`factkit train`, from config to finished run."""
 
 import hashlib
-import json
 import logging
 import math
 from collections.abc import Mapping, Sequence
@@ -28,6 +27,7 @@ from factkit.training.loss import target_of
 from factkit.training.output import choose_output, reserving
 from factkit.training.preparation import prepare
 from factkit.training.processes import make_accelerator, once, shared_out
+from factkit.training.trackers import tracking
 from factkit.training.trainer import DivergenceError, Trainer
 
 log = logging.getLogger(__name__)
@@ -57,9 +57,9 @@ def train(
 
 
 def train_into(
-    folder: RunFolder, config: Config, filled: dict[str, Any], resume: bool, overwrite: bool
+    folder: RunFolder, config: Config, filled: dict[str, Any], resume: bool, overwrite: bool, sweep: Path | None = None
 ) -> None:
-    accelerator = make_accelerator(config.trainer, folder.path.absolute().parent / "logs")
+    accelerator = make_accelerator(config.trainer)
     with ExitStack() as stack:
         once(accelerator, lambda: stack.enter_context(reserving(folder.path)))
         output, action = once(accelerator, lambda: choose_output(folder, filled, resume, overwrite))
@@ -68,7 +68,7 @@ def train_into(
             return
         with accelerator.local_main_process_first():  # The others then find it all in the cache.
             splits = load_splits(config)
-            model, prepared = prepare(config, splits)
+            model, prepared = prepare(config, splits, accelerator.device)
         if action == "start":
             data = config.data
             parts = [
@@ -78,9 +78,7 @@ def train_into(
             once(accelerator, lambda: output.start(filled, model.task, parts))
         if not output.is_started:
             raise FactkitError(f"every machine must see {folder.path}; put it on a shared file system")
-        accelerator.init_trackers(folder.path.absolute().name, {"config": json.dumps(filled)})
-        for tracker in accelerator.trackers:
-            stack.callback(tracker.finish)
+        stack.enter_context(tracking(accelerator, config.trainer, filled, folder.path, sweep or folder.path))
         kept_epoch = _train(config, model, splits, prepared, output, accelerator)
         once(accelerator, folder.settle)
         log.info("Kept epoch %d in %s", kept_epoch, folder.path)
@@ -109,21 +107,22 @@ def _train(
     def score(name: str, predictions: list[Prediction]) -> dict[str, Any]:
         return config.data.reader.metrics(splits[name].examples, predictions) | splits[name].provenance
 
-    dev_by_epoch: dict[int, list[Prediction]] = {}
+    dev_by_step: dict[int, list[Prediction]] = {}
 
-    def evaluate(epoch: int) -> dict[str, Any]:
-        for other in dev_by_epoch.keys() - {trainer.progress.best_epoch}:
-            del dev_by_epoch[other]
-        dev_by_epoch[epoch] = predict("dev")
-        if any(math.isnan(sum(item["probabilities"].values())) for item in dev_by_epoch[epoch]):
-            raise DivergenceError(f"the dev predictions are nan after epoch {epoch}")
-        return score("dev", dev_by_epoch[epoch])
+    def evaluate() -> dict[str, Any]:
+        for other in dev_by_step.keys() - {trainer.progress.best_step}:
+            del dev_by_step[other]
+        dev_by_step[trainer.steps_done] = found = predict("dev")
+        if any(math.isnan(sum(item["probabilities"].values())) for item in found):
+            raise DivergenceError("the dev predictions are nan")
+        return score("dev", found)
 
     data_key = _data_key(splits["train"].examples)
     progress = trainer.train(evaluate if "dev" in splits else None, folder.resume_state, data_key)
     predictions = {}
     if "dev" in splits:
-        raw = dev_by_epoch.get(progress.best_epoch) or predict("dev")
+        # A callback may have changed the weights at the end.
+        raw = (not config.trainer.callbacks and dev_by_step.get(progress.best_step)) or predict("dev")
         model.temperature.fill_(temperature := fit_temperature(splits["dev"].examples, raw))
         predictions["dev"] = [with_temperature(prediction, temperature) for prediction in raw]
     if "test" in splits:
@@ -131,8 +130,12 @@ def _train(
     predictions = through_the_pipeline(config, model, splits, predictions)
     metrics = {name: score(name, found) for name, found in predictions.items()}
     metrics["train"] = {"count": len(items), "kept_epoch": progress.best_epoch, **splits["train"].provenance}
-    if progress.divergence:
-        metrics["train"]["stopped_because"] = progress.divergence
+    if reason := progress.divergence or progress.stop_reason:
+        metrics["train"]["stopped_because"] = reason
+    if config.trainer.eval_steps:
+        metrics["train"]["kept_step"] = progress.best_step
+    if accelerator.mixed_precision != "no":  # It may be the launcher's, which the config does not show.
+        metrics["train"]["precision"] = accelerator.mixed_precision
 
     def finish() -> None:
         for name, found in predictions.items():

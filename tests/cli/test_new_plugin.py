@@ -106,9 +106,9 @@ def test_new_plugin_passes_its_test_is_listed_and_trains(kind, cli, site, tiny_c
     assert {"kind": kind, "name": "my-part", "package": f"factkit-my-part-{kind}"} in listed
     run_own_test(folder, tmp_path)
 
-    [(section, key)] = re.findall(r"--set (\w+)\.(\w+)=my-part", (folder / "README.md").read_text())
-    filled = train(cli, tiny_config, "--set", f"{section}.{key}=my-part")
-    assert filled[section][kind]["type"] == "my-part"
+    [(section, key, value)] = re.findall(r'--set "?(\w+)\.(\w+)=([^ "]+)', (folder / "README.md").read_text())
+    filled = train(cli, tiny_config, "--set", f"{section}.{key}={value}")[section][key]
+    assert (filled[0] if kind == "callback" else filled)["type"] == "my-part"
     assert factkit.load("run").evaluate(toy_file)["count"] == len(toy_file.read_text().splitlines())
 
 

@@ -108,3 +108,10 @@ def test_decider(name):
 @pytest.mark.parametrize("file", sorted(HANDBOOK.iterdir()), ids=lambda file: file.suffix)
 def test_parser(file):
     testing.check_parser(Parsers().for_file(file), file)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [(kind, name) for kind in ("optimizer", "schedule", "callback") for name in built_in(kind)]
+)
+def test_what_the_trainer_uses(kind, name):
+    getattr(testing, f"check_{kind}")(name)

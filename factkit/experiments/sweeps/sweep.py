@@ -96,5 +96,5 @@ def _bring_to_end(plan: Plan, variant: Variant, seed: int, train: bool, overwrit
     if train:
         log.info("Run %s: %s, seed %d", number, variant.name, seed)
         gc.collect()  # The last run's model has reference cycles.
-        train_into(folder, config, filled, resume=not overwrite, overwrite=overwrite)
+        train_into(folder, config, filled, resume=not overwrite, overwrite=overwrite, sweep=plan.output)
     return train
