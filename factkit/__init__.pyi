@@ -19,6 +19,7 @@ from .index import Index as Index
 from .index.building import build_index as build_index
 from .inference.answering import assert_supported as assert_supported
 from .inference.answering import verify_answer as verify_answer
+from .inference.results import Results as Results
 from .inference.run import Run as Run
 from .inference.run import load as load
 from .inference.verifier import Verifier as Verifier
@@ -44,6 +45,8 @@ from .interfaces.retriever import Retriever as Retriever
 from .interfaces.schedule import Schedule as Schedule
 from .interfaces.topic_encoder import TopicEncoder as TopicEncoder
 from .registry import include as include
+from .sharing.exporting import export as export
+from .sharing.pushing import push as push
 from .training.train import train as train
 from .training.tuning import tune as tune
 

@@ -30,6 +30,7 @@ KINDS = {
 """Each kind's entry-point group and interface."""
 
 C = TypeVar("C", bound=type)
+_included: dict[str, None] = {}
 
 
 @cache
@@ -80,6 +81,10 @@ class Registry:
         if name in self._registered and _describe(self._registered.get(name)) != _describe(component):
             raise self._duplicate(name, self._registered.get(name), component)
         self._registered.register(name, func=component)
+
+    def added(self) -> dict[str, type]:
+        """Those that a decorator has registered in this process."""
+        return self._registered.get_all()
 
     def get(self, name: str) -> Any:
         points = self._points(name)
@@ -181,6 +186,12 @@ def include(plugin: str | Path) -> None:
         raise
     except Exception as error:
         raise FactkitError(f"cannot include {plugin}: {type(error).__name__}: {error}") from error
+    _included[str(path.resolve() if path.suffix == ".py" else plugin)] = None
+
+
+def included() -> tuple[str, ...]:
+    """What `include` has loaded, for a cluster's workers to load too."""
+    return tuple(plugin for plugin in _included if not plugin.endswith(".py") or Path(plugin).is_file())
 
 
 def _import_file(path: Path) -> None:

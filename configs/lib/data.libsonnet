@@ -1,8 +1,9 @@
-// Benchmark files: under $FACTKIT_DATA if that is set, and otherwise from their official source.
+// Benchmark files: under $FACTKIT_DATA if they are there, and otherwise from their official source.
 local root = std.extVar('FACTKIT_DATA');
-local file(path, otherwise) = if root != '' then root + '/' + path else otherwise;
+local file(path, otherwise) = if root != '' && std.native('exists')(root + '/' + path) then root + '/' + path else otherwise;
 
-local fever(name, sha256, size) = { url: 'https://fever.ai/download/fever/' + name, sha256: sha256, size: size };
+local fever(name, sha256, size) =
+  file('fever/' + name, { url: 'https://fever.ai/download/fever/' + name, sha256: sha256, size: size });
 local arct(path, sha256, size) = {
   url: 'https://raw.githubusercontent.com/habernal/semeval2018-task12/72a8d6a492efdd63b137195375e836107392e63a/' + path,
   sha256: sha256,
@@ -17,7 +18,7 @@ local snopes(name) = file('snopes/' + name, {
 {
   fever: {
     reader: 'fever',
-    train: file('fever/train.jsonl', fever('train.jsonl', 'eba7e8f87076753f8494718b9a857827af7bf73e76c9e4b75420207d26e588b6', '145,449 claims, tens of MB')),
+    train: fever('train.jsonl', 'eba7e8f87076753f8494718b9a857827af7bf73e76c9e4b75420207d26e588b6', '145,449 claims, tens of MB'),
     dev: file('fever/dev.jsonl', fever('shared_task_dev.jsonl', 'e89865bfe1b4dd054e03dd57d7241a6fde24862905f31117cf0cd719f7c78df7', '19,998 claims, a few MB')),
     test: file('fever/test.jsonl', null),  // The official test set is blind.
     corpus: file('fever/wiki-pages', fever('wiki-pages.zip', '4b06d95da6adf7fe02d2796176c670dacccb21348da89cba4c50676ab99665f2', '1.7 GB')),

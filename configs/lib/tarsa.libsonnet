@@ -10,11 +10,11 @@
       aggregator: { type: 'capsule', activation: 'attention' },
       attention_weight: 0.1,
     },
-    trainer: { epochs: 2, batch_size: 1, accumulation: 8, pretrained_lr: 2e-5, lr: 1e-3 },
+    trainer: { epochs: 2, batch_size: 8, pretrained_lr: 2e-5, lr: 1e-3 },
   },
   small: self.paper {
     model+: { encoder+: { backbone: 'cross-encoder/nli-deberta-v3-xsmall', keep_head: true } },
-    trainer+: { batch_size: 8, accumulation: 1, pretrained_lr: 8e-5, trained_layers: 3, cache_frozen: true },
+    trainer+: { pretrained_lr: 8e-5, trained_layers: 3, cache_frozen: true },
   },
   // Plain Transformer-XH, which beat TARSA and its other comparators on FEVER-mini; see docs/results.md.
   recommended: self.small { model+: { topics: null, aggregator: 'pair' } },

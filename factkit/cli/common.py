@@ -19,6 +19,14 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 PATH = click.Path(exists=True, path_type=Path)
 
 
+class _FileOrDataSet(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if str(value).startswith("hf:") else super().convert(value, param, ctx)
+
+
+DATA = _FileOrDataSet(exists=True, dir_okay=False, path_type=Path)
+
+
 class UserError(click.ClickException):
     exit_code = 2
 
@@ -111,6 +119,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 fast_option = click.option("--fast", is_flag=True, help="Read only the two most relevant sentences.")
 set_option = click.option(
     "--set", "overrides", multiple=True, metavar="PATH=VALUE", help="Change the config, as in shortlist=3."
+)
+cluster_option = click.option(
+    "--cluster", metavar="N|ADDRESS", help="Spread the work over N processes, or a Dask scheduler's workers."
 )
 encoding_option = click.option("--encoding", metavar="NAME", help="Of the documents.  [default: utf-8]")
 device_option = click.option(

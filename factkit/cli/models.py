@@ -8,9 +8,11 @@ import click
 
 import factkit
 from factkit.cli.common import (
+    DATA,
     FILE,
     PATH,
     Command,
+    cluster_option,
     component_option,
     device_option,
     fast_option,
@@ -61,7 +63,7 @@ def run_options(command: Any) -> Any:
         component_option("retriever", "the run's own, or bm25"),
         click.option("--corpus", type=PATH, help="An index or corpus to search in place of the run's own."),
         component_option("reader", "the run's own, or jsonl"),
-        click.argument("file", type=FILE),
+        click.argument("file", type=DATA),
         click.argument("run", type=click.Path()),
     ):
         command = decorate(command)
@@ -71,6 +73,7 @@ def run_options(command: Any) -> Any:
 @click.command(cls=Command)
 @config_options
 @click.option("-o", "--output", metavar="RUN", help="The run folder.  [default: runs/<config's name>]")
+@click.option("--from", "start_from", metavar="RUN", help="Start from this run's weights, vocabulary and topics.")
 @click.option("--resume", is_flag=True, help="Continue an unfinished run, or start if there is none.")
 @click.option("--overwrite", is_flag=True, help="Replace the run that is in the folder.")
 @json_option
@@ -131,18 +134,20 @@ def evaluate(file: Path, as_json: bool, **arguments: Any) -> None:
 )
 @click.option("--pretty", is_flag=True, help="Print for people to read.")
 @click.option("--explain", is_flag=True, help="Add each sentence's weights, and each text's topics.")
-def predict(file: Path, submission: str | None, pretty: bool, explain: bool, **arguments: Any) -> None:
+@cluster_option
+def predict(file: Path, submission: str | None, pretty: bool, explain: bool, cluster: str | None, **arguments: Any) -> None:
     """Print one prediction an input, in order, as JSON Lines.
 
     RUN is a run folder, a Hugging Face NLI checkpoint's name or folder, or a pipeline such as `default`.
     """
+    from factkit.inference.splits import read_examples
     from factkit.progress import track
 
     if explain and (submission or pretty):
         raise factkit.FactkitError("--explain adds to the JSON, so it does not go with --format or --pretty")
     writer = factkit.Reader.create(submission) if submission else None
     run = factkit.load(**arguments)
-    predictions = run.stream(run.reader.read(file), stances=writer is None, explain=explain)
+    predictions = run.stream(read_examples(run.reader, file), writer is None, explain, cluster)
     if not sys.stdout.isatty():  # A bar would garble results on the same screen.
         predictions = track(predictions, "Predicting")
     if pretty and writer is None:

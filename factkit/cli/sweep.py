@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import factkit
-from factkit.cli.common import Command, is_first_process, json_option
+from factkit.cli.common import Command, cluster_option, is_first_process, json_option
 from factkit.cli.models import config_options
 
 
@@ -31,6 +31,7 @@ def _parse_seeds(context: click.Context, option: click.Parameter, text: str | No
 @click.option("--train/--no-train", default=True, help="With --no-train, only compare the finished runs.")
 @click.option("--resume", is_flag=True, expose_value=False, help="A sweep always resumes.")
 @click.option("--overwrite", is_flag=True, help="Train finished runs again.")
+@cluster_option
 @json_option
 def sweep(form: str, as_json: bool, **arguments: Any) -> None:
     """Train variants by seeds, and test their differences.

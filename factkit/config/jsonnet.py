@@ -54,8 +54,13 @@ def evaluate_file(path: Path, variables: Mapping[str, str] | None = None) -> Any
 
 def evaluate(source: str, name: str, variables: Mapping[str, str] | None = None) -> Any:
     try:
-        return json.loads(
-            _jsonnet.evaluate_snippet(name, source, jpathdir=str(SHIPPED), ext_vars=dict(variables or {}))
+        text = _jsonnet.evaluate_snippet(
+            name,
+            source,
+            jpathdir=str(SHIPPED),
+            ext_vars=dict(variables or {}),
+            native_callbacks={"exists": (("path",), lambda path: Path(path).expanduser().exists())},
         )
+        return json.loads(text)
     except RuntimeError as error:
         raise FactkitError(f"cannot evaluate {name}: {str(error).strip()}") from error

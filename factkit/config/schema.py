@@ -1,7 +1,5 @@
 """The sections of a config. docs/configs.md explains each key."""
 
-import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,14 +7,16 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from factkit.config.given import as_json, with_tables_staged
 from factkit.config.idle import warn_of_idle_component_options, warn_of_idle_options
 from factkit.config.jsonnet import evaluate_file, find_config, shipped_configs
 from factkit.config.model import ModelConfig
-from factkit.config.overrides import Overrides, apply_overrides
+from factkit.config.origin import with_inherited_model
+from factkit.config.overrides import Overrides, apply_overrides, as_pairs
 from factkit.config.pipeline import PipelineConfig, is_pipeline, read_pipeline
 from factkit.data import Example, Prediction
 from factkit.errors import ConfigError, FactkitError, suggest
-from factkit.files.downloads import Location
+from factkit.files.downloads import Location, NameOrPath
 from factkit.interfaces.augmenter import Augmenter
 from factkit.interfaces.callback import Callback
 from factkit.interfaces.decider import Decider
@@ -91,6 +91,7 @@ class Config:
     min_support: Annotated[float, Field(ge=0, le=1)] = 0.0
     language: str | None = None
     fast: dict[str, Any] | None = None
+    start_from: NameOrPath | None = None
 
 
 def read_config(
@@ -106,12 +107,19 @@ def read_config(
         raise FactkitError(f"{source}: a config is an object with the keys data, model and trainer")
     if is_sweep(raw):
         raise FactkitError("this is a sweep, not one config; run it with `factkit sweep`")
-    changed = apply_overrides(raw, overrides, with_defaults)
-    config, filled = _build(changed)
+    config, filled = _build(changed_config(raw, overrides))
     if problems := _inconsistencies(config):
         raise ConfigError(problems)
     warn_of_idle_options(config)
     return config, filled
+
+
+def changed_config(raw: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """The model is inherited first, so that an override can change one of its options."""
+    overrides = overrides if isinstance(overrides, Mapping) else list(overrides)
+    if isinstance(origin := as_pairs(overrides).get("start_from", raw.get("start_from")), str | Path):
+        raw = with_inherited_model(raw, origin)
+    return with_tables_staged(apply_overrides(raw, overrides, with_defaults))
 
 
 def _find(source: str | Path) -> Path:
@@ -124,7 +132,7 @@ def is_sweep(raw: object) -> bool:
 
 
 def _build(raw: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
-    return build_and_fill(Config, json.loads(json.dumps(raw, default=os.fspath)))
+    return build_and_fill(Config, as_json(with_tables_staged(raw)))
 
 
 def with_defaults(raw: dict[str, Any]) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from factkit.files.text import (
     read_records,
     replacing,
     suffix_of,
+    typed_rows,
     write_json,
     writing,
 )
@@ -46,6 +47,7 @@ __all__ = [
     "read_records",
     "replacing",
     "suffix_of",
+    "typed_rows",
     "write_json",
     "writing",
 ]

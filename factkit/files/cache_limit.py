@@ -13,6 +13,7 @@ from factkit.files.disk import remove
 log = logging.getLogger(__name__)
 KINDS = {
     "downloads": "data sets",
+    "tables": "DataFrames and hub data sets that were trained on",
     "indexes": "the text and vectors of documents and corpora",
     "vectors": "vectors of indexes that cannot be written",
     "retrieval": "the sentences found for each claim",

@@ -17,6 +17,7 @@ from factkit.files.text import (
     parse_records,
     read_lines,
     suffix_of,
+    typed_rows,
 )
 
 _Records = Iterable[tuple[str, dict[str, Any]]]
@@ -35,12 +36,16 @@ class Claim:
 
 
 def read_claims(path: Path, encoding: str = UTF8) -> list[Claim]:
-    """The claims of a CSV, TSV, JSON or JSON Lines file. Any other file is text with one claim a line."""
+    """The claims of a CSV, TSV, JSON (Lines) or Parquet file. Any other is text with one claim a line."""
+    if (rows := typed_rows(path)) is not None:
+        return _claims(rows, str(path))
     return claims_from_lines(read_lines(path, encoding), str(path))
 
 
 def read_passages(path: Path, encoding: str = UTF8) -> list[Claim]:
     """As `read_claims`, except that the whole of a text or Markdown file is one passage."""
+    if typed_rows(path) is not None:
+        return read_claims(path)
     return claims_from_lines(read_lines(path, encoding), str(path), as_passage=True)
 
 

@@ -1,11 +1,13 @@
 """CSV and TSV files as people save them: finding the header and the delimiter, and refusing ragged rows."""
 
 import csv
+import json
 import logging
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, islice
+from typing import Any, Self
 
 from factkit.data import nfc
 from factkit.errors import FactkitError
@@ -71,6 +73,20 @@ class Table:
             self.place, self.header = next(self._rows)
         self.columns = [column_of(heading_key(cell)) for cell in self.header]
         """For each heading, the column's name, or None if it is not read."""
+
+    @classmethod
+    def of_records(
+        cls,
+        records: Iterable[tuple[str, dict[str, Any]]],
+        name: str,
+        column_of: Callable[[str], str | None] = lambda key: None,
+    ) -> Self:
+        """A table of typed records, each after its place. Every value becomes the cell that CSV would hold."""
+        table, placed = cls([], name, column_of, delimiter="\t"), list(records)
+        table.header = list(dict.fromkeys(key for _, record in placed for key in record))
+        table.columns = [column_of(heading_key(key)) for key in table.header]
+        table._rows = ((place, [_cell(record.get(key)) for key in table.header]) for place, record in placed)
+        return table
 
     def rows(self) -> Rows:
         """Each row under the header that is not blank, as written, with its place for `located`."""
@@ -193,6 +209,12 @@ class Table:
         """Whether the lines that two stray quotation marks would join each have all of a row's tabs."""
         tabs = {line.count("\t") + 1 for line in lines if line.strip()}
         return self.delimiter == "\t" and len(self.header) > 1 and tabs == {len(self.header)}
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():  # What pandas makes of a column with a gap.
+        return str(int(value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _likeliest(lines: list[str], name: str) -> str:

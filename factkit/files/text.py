@@ -13,6 +13,7 @@ from typing import IO, Any
 from factkit.errors import FactkitError
 from factkit.files.disk import flush, flush_names, remove
 from factkit.files.json_text import MAX_JSON_CHARACTERS, parse_json, parse_records
+from factkit.files.rows import Rows, is_parquet, parquet_rows
 
 UTF8 = "utf-8"
 MAX_LINE_CHARACTERS = 32_000_000
@@ -20,6 +21,8 @@ MAX_LINE_CHARACTERS = 32_000_000
 MAX_PACKING_RATIO = 200
 ALWAYS_UNPACKED_BYTES = 64_000_000
 TABLE_SUFFIXES = (".csv", ".tsv")
+STAGED_SUFFIX = ".rows"
+"""JSON Lines that stand for a table in memory."""
 
 
 class EncodingError(FactkitError):
@@ -73,6 +76,8 @@ def check_unpacked(unpacked: int, packed: int, name: str) -> None:
 
 def read_lines(path: Path, encoding: str = UTF8, limit: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
     """The lines of a text file, which may be gzipped, with their line ends as written."""
+    if is_parquet(path):
+        raise FactkitError(f"{path} is a Parquet file, not text; save it as JSON Lines or CSV to use it here")
     try:
         with path.open("rb") as file:
             stream = _unpacked(file, str(path)) if path.suffix.lower() == ".gz" else file
@@ -118,8 +123,16 @@ def decode_lines(
 
 
 def read_records(path: Path, encoding: str = UTF8) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a JSON Lines file or a JSON array, with its place for `located`."""
-    return parse_records(read_lines(path, encoding), str(path))
+    """Each object of a JSON Lines file or a JSON array, or row of a Parquet file, with its place."""
+    rows = typed_rows(path)
+    return parse_records(read_lines(path, encoding), str(path)) if rows is None else iter(rows)
+
+
+def typed_rows(path: Path) -> Rows | None:
+    """The rows of a Parquet file, or of one that stands for a table in memory. None for any other."""
+    if path.suffix == STAGED_SUFFIX:
+        return Rows(path.stem, lambda: (record for _, record in parse_records(read_lines(path), str(path))))
+    return parquet_rows(path) if is_parquet(path) else None
 
 
 def read_json(path: Path, encoding: str = UTF8) -> Any:

@@ -16,6 +16,7 @@ from factkit.data import Example, Prediction, Task
 from factkit.errors import FactkitError
 from factkit.files import located, read_json, write_json, writing
 from factkit.files.disk import changed_files, checksums, flush, flush_names, remove
+from factkit.files.hub import commits_used
 from factkit.interfaces.decider import Decider
 from factkit.modeling.model import Model
 from factkit.options import build
@@ -72,6 +73,7 @@ class RunFolder:
             "task": asdict(task),
             "versions": {"python": platform.python_version(), **libraries},
             "plugins": [_origin(part) for part in components_in(list(components))],
+            "revisions": commits_used(config),
         }
         write_json(self.manifest, manifest)
         write_json(self.config, config)

@@ -1,5 +1,7 @@
 """Reading a labelled file whole, and refusing one that could not be scored."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -7,14 +9,34 @@ from typing import Any
 
 from factkit.data import Example, Task, nfc
 from factkit.errors import FactkitError
+from factkit.files.hub import DATA_SET_PREFIX, data_set_rows
+from factkit.files.rows import Rows, rows_of
 from factkit.interfaces.reader import Reader
 
 
-def read_split(reader: Reader, path: Path, task: Task) -> list[Example]:
+def source_of(data: Any) -> Path | Rows:
+    """A file, a hub data set's name, a table or a list of records, for a reader."""
+    if not isinstance(data, str | os.PathLike):
+        return rows_of(data)
+    return data_set_rows(str(data)) if str(data).startswith(DATA_SET_PREFIX) else Path(data)
+
+
+def read_examples(reader: Reader, data: Any) -> Iterator[Example]:
+    source = source_of(data)
+    return reader.read_rows(source) if isinstance(source, Rows) else reader.read(source)
+
+
+def read_split(reader: Reader, data: Any, task: Task) -> list[Example]:
     examples: dict[str, Example] = {}
-    for position, example in enumerate(reader.read_labelled(path), 1):
+    path = source_of(data)
+
+    def places_of(example: Example) -> Iterator[str]:
+        return iter(()) if isinstance(path, Rows) else reader.places(path, example.id)
+
+    read = reader.read_rows(path) if isinstance(path, Rows) else reader.read_labelled(path)
+    for position, example in enumerate(read, 1):
         if (key := nfc(example.id)) in examples:
-            places = list(islice(reader.places(path, example.id), 2))
+            places = list(islice(places_of(example), 2))
             if len(places) < 2:
                 places = [f"example {list(examples).index(key) + 1}", f"{path}, example {position}"]
             raise FactkitError(
@@ -25,7 +47,7 @@ def read_split(reader: Reader, path: Path, task: Task) -> list[Example]:
                 raise FactkitError("no label; use `factkit predict` on unlabelled files")
             examples[key] = replace(example, label=task.label(example.label))
         except FactkitError as error:
-            place = next(reader.places(path, example.id), path)
+            place = next(places_of(example), path)
             raise FactkitError(f"{place}, example {position} (id {example.id}): {error}") from error
     if not examples:
         raise FactkitError(f"{path} holds no examples")

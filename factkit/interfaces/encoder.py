@@ -7,6 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from factkit.data import Row, Task
+from factkit.errors import FactkitError
 from factkit.interfaces.losses import NamedLosses
 from factkit.registry import REGISTRIES, Component
 
@@ -60,6 +61,10 @@ class PretrainedHooks:
         Prediction reads such a text in windows.
         """
         return None
+
+    def export(self, folder: Path, weight: Tensor, bias: Tensor, labels: Sequence[str]) -> None:
+        """Write a transformers checkpoint whose logits for a pair are `weight` @ its node + `bias`."""
+        raise FactkitError("transformers has no model like the run's encoder")
 
     def give_tokens(self) -> None:
         """The aggregator reads `Encoding.tokens`, so fill them in if possible."""

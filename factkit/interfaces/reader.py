@@ -5,7 +5,9 @@ from typing import Any, ClassVar, cast
 
 from factkit.data import Evidence, Example, Prediction, Task
 from factkit.errors import FactkitError
-from factkit.files import UTF8
+from factkit.files import UTF8, located
+from factkit.files.native import parse_example
+from factkit.files.rows import Rows
 from factkit.interfaces.parser import Parsers
 from factkit.metrics import evidence_metrics, label_metrics
 from factkit.registry import REGISTRIES, Component
@@ -33,6 +35,12 @@ class Reader(Component, ABC):
     def read_labelled(self, path: Path) -> Iterator[Example]:
         """As `read`, for training and scoring. Override it if labels come from a second file."""
         return self.read(path)
+
+    def read_rows(self, rows: Rows) -> Iterator[Example]:
+        """The examples of a table in memory. Unless a reader knows better, they are native records."""
+        for position, (place, record) in enumerate(rows, 1):
+            with located(place):
+                yield parse_example(record, position, self.task)
 
     def places(self, path: Path, example_id: str) -> Iterator[str]:
         """Where the file states examples with this id, such as `a.csv, line 7`. Only errors ask."""

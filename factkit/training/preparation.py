@@ -21,21 +21,22 @@ from factkit.interfaces.topic_encoder import TopicEncoder
 from factkit.modeling.model import InferTopics, Model, Prepared, configured_rows
 from factkit.progress import batched, track
 from factkit.training.data import Split
+from factkit.training.transfer import Transfer
 
 log = logging.getLogger(__name__)
 _PREPARED_AT_ONCE = 1024
 
 
-def prepare(config: Config, splits: dict[str, Split], device: torch.device | str = "cpu") -> tuple[Model, dict[str, list[Prepared]]]:
+def prepare(config: Config, splits: dict[str, Split], device: torch.device | str = "cpu", transfer: Transfer | None = None) -> tuple[Model, dict[str, list[Prepared]]]:
     """The untrained model, and its input for each example of each split."""
     parts, task, examples = config.model, config.data.reader.task, splits["train"].examples
     rows = [row for example in examples for row in configured_rows(example.query, task, parts)]
     set_seed(config.seed)
-    parts.encoder.fit(rows)
+    transfer.load_encoder(parts.encoder) if transfer else parts.encoder.fit(rows)
     if config.trainer.cache_prepared:
         parts.encoder.cache_prepared()
     infer_topics = None
-    if parts.topics is not None:
+    if parts.topics is not None and not (transfer and transfer.load_topics(parts)):
         documents = topic_documents(rows, parts.topic_documents)
         with torch.random.fork_rng(devices=[]):  # New layers start the same, whether or not this is cached.
             if config.trainer.cache_prepared:
@@ -43,7 +44,7 @@ def prepare(config: Config, splits: dict[str, Split], device: torch.device | str
             else:
                 parts.topics.fit(documents, config.seed)
     model = Model(parts, task)
-    _set_starting_point(model, config, examples)
+    _set_starting_point(model, config, examples, has_learnt=bool(transfer and transfer.load_heads(model)))
     model.to(device)  # An encoder may run its backbone while it prepares.
     return model, {name: _inputs(model, split.examples, name, infer_topics) for name, split in splits.items()}
 
@@ -61,12 +62,12 @@ def topic_documents(rows: Sequence[Row], unit: str) -> list[str]:
     return [" ".join(texts) for texts in groups.values()]
 
 
-def _set_starting_point(model: Model, config: Config, examples: Sequence[Example]) -> None:
+def _set_starting_point(model: Model, config: Config, examples: Sequence[Example], has_learnt: bool) -> None:
     trainer, labels = config.trainer, model.task.labels
     if not model.task.multiple_choice:
         seen = torch.tensor([labels.index(str(example.label)) for example in examples])
         model.aggregator.observe(seen.bincount(minlength=len(labels)) / len(seen))
-    if model.start_from_pretrained_head():
+    if not has_learnt and model.start_from_pretrained_head():
         log.info("Starting from the backbone's own classifier")
     trained_layers = trainer.trained_layers if trainer.pretrained_lr else 0
     if trained_layers is not None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from accelerate import Accelerator
 
-from factkit.config.overrides import Overrides
+from factkit.config.overrides import Overrides, as_pairs
 from factkit.config.schema import Config, ConfigSource, read_config
 from factkit.data import Example, Prediction
 from factkit.errors import FactkitError
@@ -29,6 +29,7 @@ from factkit.training.preparation import prepare
 from factkit.training.processes import make_accelerator, once, shared_out
 from factkit.training.trackers import tracking
 from factkit.training.trainer import DivergenceError, Trainer
+from factkit.training.transfer import Transfer
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +42,16 @@ def train(
     variables: Mapping[str, str] | None = None,
     resume: bool = False,
     overwrite: bool = False,
+    start_from: str | Path | Run | None = None,
 ) -> Run:
-    """Train, keep the best epoch, and write the run folder `output` (by default `runs/<config's name>`)."""
+    """Train, keep the best epoch, and write the run folder `output` (by default `runs/<config's name>`).
+
+    `start_from` sets the config's key of that name: a run whose weights, vocabulary and topics to go on with.
+    """
+    if isinstance(start_from, Run):
+        start_from = start_from.path or (start_from.model.encoder.spec or {})["backbone"]
+    if start_from is not None:
+        overrides = as_pairs(overrides) | {"start_from": str(start_from)}
     parts, filled = read_config(config, overrides, variables)
     name = "run" if isinstance(config, Mapping) else Path(config).stem
     folder = RunFolder(Path(output or Path("runs", name)).expanduser())
@@ -67,8 +76,12 @@ def train_into(
             log.info("%s is already finished", folder.path)
             return
         with accelerator.local_main_process_first():  # The others then find it all in the cache.
+            transfer = Transfer.of(config)
             splits = load_splits(config)
-            model, prepared = prepare(config, splits, accelerator.device)
+            model, prepared = prepare(config, splits, accelerator.device, transfer)
+        if transfer:
+            splits["train"].provenance["started_from"] = transfer.report()
+            del transfer  # It holds the earlier model.
         if action == "start":
             data = config.data
             parts = [

@@ -12,9 +12,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from factkit.config.given import with_tables_staged
 from factkit.config.jsonnet import evaluate_file, find_config, shipped_configs
 from factkit.config.overrides import Overrides, apply_overrides
-from factkit.config.schema import ConfigSource, check, is_sweep
+from factkit.config.schema import ConfigSource, changed_config, check, is_sweep
 from factkit.errors import ConfigError, FactkitError, suggest
 
 
@@ -151,6 +152,7 @@ def _variants(
             raise ConfigError([f"base: required, since the variant '{entry.name}' has none of its own"])
         if isinstance(base, str):
             base = evaluate_file(find_config(folder / base if (folder / base).is_file() else base), variables)
+        base = changed_config(base, overrides)
         for values in product(*file.grid.values()):
             point = dict(zip(file.grid, values, strict=True))
             parts = [
@@ -158,8 +160,8 @@ def _variants(
                 for key, value in point.items()
             ]
             name = ", ".join([entry.name, *parts] if file.variants or not parts else parts)
-            config = apply_overrides(apply_overrides(base, overrides), dict(_by_path(entry.set)) | point)
-            yield Variant(name, config, entry.quoted)
+            config = apply_overrides(base, dict(_by_path(entry.set)) | point)
+            yield Variant(name, with_tables_staged(config), entry.quoted)
 
 
 def _quoted_for(split: str, quoted: dict[str, float], own_split: str) -> dict[str, float]:

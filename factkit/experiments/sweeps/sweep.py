@@ -2,7 +2,8 @@
 
 import gc
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,26 @@ from factkit.experiments.sweeps.plan import Plan, Variant, read_plan
 from factkit.experiments.sweeps.summary import summarise
 from factkit.experiments.sweeps.tables import FORMATS
 from factkit.files import replacing
+from factkit.inference.cluster import Cluster, spread
 from factkit.inference.run_folder import RunFolder
 from factkit.training.output import config_changes
 from factkit.training.train import train_into
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Job:
+    plan: Plan
+    variant: Variant
+    seed: int
+    train: bool
+    overwrite: bool
+    number: str
+
+    @property
+    def folder(self) -> RunFolder:
+        return RunFolder(self.plan.run_path(self.variant, self.seed))
 
 
 def sweep(
@@ -35,8 +51,12 @@ def sweep(
     reference: str | None = None,
     train: bool = True,
     overwrite: bool = False,
+    cluster: Cluster = None,
 ) -> dict[str, Any]:
-    """Train the unfinished runs, and compare the variants. Failed runs are listed under `failures`."""
+    """Train the unfinished runs, and compare the variants. Failed runs are listed under `failures`.
+
+    `cluster` spreads the runs over so many processes, or over the workers of a Dask scheduler or client.
+    """
     plan = read_plan(
         config,
         overrides,
@@ -52,15 +72,16 @@ def sweep(
     _require_reportable(plan)
     # Seed by seed, so that a sweep that is stopped early still has every row.
     runs = list(product(plan.seeds, plan.variants))
-    for number, (seed, variant) in enumerate(runs, 1):
-        try:
-            if _bring_to_end(plan, variant, seed, train, overwrite, f"{number}/{len(runs)}"):
-                finished[variant.name].append(seed)
-        except Exception as error:  # A plugin's bug, too, ends only its own run.
-            is_expected = isinstance(error, FactkitError | OSError)
-            cause = str(error) if is_expected else f"{type(error).__name__}: {error}"
-            log.error("%s, seed %d failed: %s", variant.name, seed, cause, exc_info=not is_expected)
-            failures.append({"variant": variant.name, "seed": seed, "error": cause})
+    jobs = [
+        _Job(plan, variant, seed, train, overwrite, f"{number}/{len(runs)}")
+        for number, (seed, variant) in enumerate(runs, 1)
+    ]
+    outcomes = map(_attempt, jobs) if cluster is None or not train else _on_cluster(cluster, jobs)
+    for job, (is_finished, cause) in zip(jobs, outcomes, strict=True):
+        if is_finished:
+            finished[job.variant.name].append(job.seed)
+        elif cause:
+            failures.append({"variant": job.variant.name, "seed": job.seed, "error": cause})
     summary = summarise(plan, finished, failures)
     if any(finished.values()) and PartialState().is_main_process:
         name = "results" if isinstance(config, Mapping) else Path(config).stem
@@ -83,18 +104,44 @@ def _require_reportable(plan: Plan) -> None:
         raise ConfigError(problems)
 
 
-def _bring_to_end(plan: Plan, variant: Variant, seed: int, train: bool, overwrite: bool, number: str) -> bool:
-    config, filled = read_config(variant.config, {"seed": seed})
-    folder = RunFolder(plan.run_path(variant, seed))
-    if folder.is_finished and not (overwrite and train):
+def _on_cluster(cluster: Cluster, jobs: list[_Job]) -> Iterator[tuple[bool, str | None]]:
+    """A run whose worker is lost is resumed by another, from its last checkpoint."""
+    for job, (is_finished, cause) in zip(jobs, spread(cluster, _attempt, jobs, on_loss=_failed), strict=True):
+        if is_finished and not job.folder.is_finished:
+            yield _failed(job, FactkitError(f"the workers must share the folder {job.plan.output.absolute()}"))
+            continue
+        if is_finished:
+            log.info("Run %s is finished: %s, seed %d", job.number, job.variant.name, job.seed)
+        yield is_finished, cause
+
+
+def _attempt(job: _Job) -> tuple[bool, str | None]:
+    """Whether the run is finished, and why it failed if it did."""
+    try:
+        return _bring_to_end(job), None
+    except Exception as error:  # A plugin's bug, too, ends only its own run.
+        return _failed(job, error)
+
+
+def _failed(job: _Job, error: Exception) -> tuple[bool, str | None]:
+    is_expected = isinstance(error, FactkitError | OSError)
+    cause = str(error) if is_expected else f"{type(error).__name__}: {error}"
+    log.error("%s, seed %d failed: %s", job.variant.name, job.seed, cause, exc_info=not is_expected)
+    return False, cause
+
+
+def _bring_to_end(job: _Job) -> bool:
+    config, filled = read_config(job.variant.config, {"seed": job.seed})
+    folder, overwrite = job.folder, job.overwrite
+    if folder.is_finished and not (overwrite and job.train):
         if changes := config_changes(folder, filled):
             raise FactkitError(
                 f"{folder.path} was trained with another {', '.join(changes)}; "
                 "delete it, choose another folder with -o, or pass --overwrite"
             )
         return True
-    if train:
-        log.info("Run %s: %s, seed %d", number, variant.name, seed)
+    if job.train:
+        log.info("Run %s: %s, seed %d", job.number, job.variant.name, job.seed)
         gc.collect()  # The last run's model has reference cycles.
-        train_into(folder, config, filled, resume=not overwrite, overwrite=overwrite, sweep=plan.output)
-    return train
+        train_into(folder, config, filled, resume=not overwrite, overwrite=overwrite, sweep=job.plan.output)
+    return job.train

@@ -75,10 +75,11 @@ class Kgat(Aggregator):
         """For one row: each node's importance [N], and the message to each node from each node [N, N, D]."""
         h, is_claim = states[mask], in_claim[mask]
         of_node = mask.nonzero()[:, 0] == torch.arange(len(mask), device=mask.device)[:, None]  # [N, tokens]
-        unit = normalize(h, dim=-1)
-        to_node, to_evidence = self.kernels(unit @ unit.T, torch.cat([of_node, of_node & ~is_claim])).chunk(
-            2, 1
-        )
+        # Half precision would round an empty kernel's floor to 0, and miss the exact matches.
+        with torch.autocast(h.device.type, enabled=False):
+            unit = normalize(h.float(), dim=-1)
+            kernels = self.kernels(unit @ unit.T, torch.cat([of_node, of_node & ~is_claim]))
+        to_node, to_evidence = kernels.chunk(2, 1)
         phi = masked_mean(to_evidence.transpose(0, 1), of_node & is_claim)
         is_padding = ~mask.any(-1, keepdim=True)  # A softmax over no token would be NaN.
         alpha = masked_softmax(self.select_token(to_node).permute(1, 2, 0), of_node | is_padding)

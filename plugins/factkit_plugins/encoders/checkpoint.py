@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from factkit import FactkitError
+from factkit.files.hub import first_line
 from factkit.modeling.masking import masked_mean
 from factkit_plugins.encoders.loading import load_pretrained, load_saved
 from factkit_plugins.encoders.onednn import use_onednn
@@ -22,6 +23,8 @@ from factkit_plugins.encoders.shortcuts import use_shortcuts
 _TOKENS_PER_BATCH = {"cpu": 1024}
 _TOKENS_PER_GPU_BATCH = 16384
 _LAYER_LISTS = ("encoder.layer", "transformer.layer")
+_TESTED_FAMILIES = {"bert", "deberta", "deberta-v2", "distilbert", "electra", "roberta", "xlm-roberta"}
+_PROBES = (("the lamp in the old garden is red", "the lamp is not red"), ("bread needs flour", "it is old"))
 
 
 class Checkpoint(nn.Module):
@@ -31,9 +34,10 @@ class Checkpoint(nn.Module):
         use_onednn(model)
         self.model = model.eval()
         self.tokenizer = tokenizer
-        # RoBERTa spends two positions on padding.
-        positions = getattr(model.config, "max_position_embeddings", max_length + 2) - 2
-        self.tokenize = PairTokenizer(tokenizer, min(max_length, positions))
+        # RoBERTa spends two positions on padding, and XLNet says -1 for no limit.
+        positions = (getattr(model.config, "max_position_embeddings", None) or 0) - 2
+        self.tokenize = PairTokenizer(tokenizer, min(max_length, positions) if positions > 0 else max_length)
+        self._reads_last_token = getattr(model.config, "summary_type", None) == "last"
 
     @classmethod
     def pretrained(cls, name: str, max_length: int, classifier: bool, must_be_trained: bool = False) -> Self:
@@ -41,7 +45,30 @@ class Checkpoint(nn.Module):
         model, tokenizer, is_trained = load_pretrained(name, classifier)
         if must_be_trained and not is_trained:
             raise FactkitError(f"the checkpoint '{name}' has no trained classifier")
-        return cls(model, tokenizer, max_length)
+        loaded = cls(model, tokenizer, max_length)
+        if model.config.model_type not in _TESTED_FAMILIES:
+            loaded._require_own_output(name, classifier)
+        return loaded
+
+    @torch.no_grad()
+    def _require_own_output(self, name: str, classifier: bool) -> None:
+        """A padded batch must give what transformers gives for each pair alone."""
+        refusal = f"cannot use the checkpoint '{name}' of the family '{self.model.config.model_type}'"
+        try:
+            pairs = self.tokenize(*zip(*_PROBES, strict=True))
+            together = self.model(**self.inputs(pairs))[0]
+            if classifier:
+                self.logits_and_states(pairs)
+            alone = [
+                self.model(**self.tokenizer(*texts, truncation=True, max_length=len(pair), return_tensors="pt"))[0][0]
+                for texts, pair in zip(_PROBES, pairs, strict=True)
+            ]
+        except Exception as error:  # Whatever that family raises.
+            raise FactkitError(f"{refusal}: {type(error).__name__}: {first_line(error)}") from error
+        for padded, own in zip(together, alone, strict=True):
+            real = padded[-len(own) :] if self._reads_last_token else padded[: len(own)]
+            if real.shape != own.shape or not torch.allclose(real, own, atol=1e-3):
+                raise FactkitError(f"{refusal}: in a batch it would not give transformers' own output")
 
     @classmethod
     def from_saved(cls, folder: Path, max_length: int, classifier: bool) -> Self:
@@ -109,13 +136,20 @@ class Checkpoint(nn.Module):
             "input_ids": self.pad([pair.tokens[0] for pair in pairs], self.tokenizer.pad_token_id),
             "attention_mask": self.pad([np.ones(len(pair)) for pair in pairs]),
         }
-        if getattr(self.model.config, "type_vocab_size", 0) > 1:
+        if getattr(self.model.config, "type_vocab_size", 0) > 1 or self._has_unlisted_types:
             inputs["token_type_ids"] = self.pad([pair.tokens[1] for pair in pairs])
         return inputs
 
+    @property
+    def _has_unlisted_types(self) -> bool:
+        """XLNet and Funnel compare token types, and so have no table of them."""
+        is_typed = "token_type_ids" in self.tokenizer.model_input_names
+        return is_typed and self.model.config.model_type in ("xlnet", "funnel")
+
     def pad(self, rows: Sequence[np.ndarray], value: int = 0) -> Tensor:
         tensors = [torch.as_tensor(row, dtype=torch.long) for row in rows]
-        return pad_sequence(tensors, batch_first=True, padding_value=value).to(self.model.device)
+        side = "left" if self._reads_last_token else "right"
+        return pad_sequence(tensors, batch_first=True, padding_value=value, padding_side=side).to(self.model.device)
 
     def logits(self, pairs: Sequence[Pair]) -> Tensor:
         """The classifier's scores, [pairs, labels]."""
@@ -131,7 +165,10 @@ class Checkpoint(nn.Module):
             output = self.model(**self.inputs([pairs[i] for i in batch]), output_hidden_states=True)
             logits.append(output.logits)
             layers = getattr(output, "hidden_states", None) or output.decoder_hidden_states
-            states.append(pool_states(layers, self.pad([pairs[i].tokens[2] for i in batch]).bool()))
+            in_second = self.pad([pairs[i].tokens[2] for i in batch]).bool()
+            if self._reads_last_token:
+                layers, in_second = [layer.flip(1) for layer in layers], in_second.flip(1)
+            states.append(pool_states(layers, in_second))
         return in_order(logits, batches), in_order(states, batches)
 
 

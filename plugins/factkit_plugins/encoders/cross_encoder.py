@@ -7,9 +7,10 @@ from torch import Tensor, nn
 from factkit import Encoder, Encoding, Row, Task
 from factkit.modeling.masking import by_row, masked_mean
 from factkit_plugins.encoders.checkpoint import Checkpoint
-from factkit_plugins.encoders.nli_head import classifier_of
+from factkit_plugins.encoders.nli_head import classifier_of, last_linear
 from factkit_plugins.encoders.pair_encoder import PairEncoder
 from factkit_plugins.encoders.pair_tokenizer import Pair
+from factkit_plugins.encoders.plain_checkpoint import write_plain
 
 
 @Encoder.register("cross-encoder")
@@ -63,6 +64,11 @@ class CrossEncoder(PairEncoder):
             self.checkpoint.freeze_below(trained_layers)
         else:  # This needs no list of layers, so it suits any architecture.
             self.checkpoint.model.base_model.requires_grad_(False)
+
+    def export(self, folder: Path, weight: Tensor, bias: Tensor, labels: Sequence[str]) -> None:
+        last = last_linear(self.checkpoint.model)
+        offset = bias if last.bias is None else bias + weight @ last.bias.detach().cpu()
+        write_plain(self.checkpoint, folder, weight @ last.weight.detach().cpu(), offset, labels)
 
     def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:
         return classifier_of(self.checkpoint.model.config, task, self.labels or {})

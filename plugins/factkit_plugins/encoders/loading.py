@@ -1,5 +1,6 @@
 """Loading Hugging Face checkpoints without running code that they name, and without waiting on a dead hub."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Any
 import torch
 
 from factkit import FactkitError
+from factkit.files.hub import first_line, require_hub, split_revision
 
-_SECONDS_TO_CONNECT = 5
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 # Any other value, flash attention included, may make transformers fetch a kernel from the hub and run it.
 _BUILT_IN_IMPLEMENTATIONS = ("eager", "sdpa")
 _MODELS_WITH_HUB_KERNELS = ("mra", "rwkv", "sam3_video", "yoso")
@@ -17,48 +19,55 @@ _MODELS_WITH_HUB_KERNELS = ("mra", "rwkv", "sam3_video", "yoso")
 
 def load_pretrained(name: str, classifier: bool) -> tuple[Any, Any, bool]:
     """The model, its tokenizer, and whether all its weights were there. A cached copy is used as it is."""
-    with _explained(name):
+    with _explained(name), _without_conversion():
         if Path(name).exists():
             return _load_pretrained(name, classifier, is_local=True)
         with suppress(OSError):
             return _load_pretrained(name, classifier, is_local=True)
-        _require_hub(name)
+        require_hub(name)
         return _load_pretrained(name, classifier, is_local=False)
 
 
 def load_saved(folder: Path, classifier: bool) -> tuple[Any, Any]:
     """The layers without weights, and the tokenizer."""
+    config = _config(str(folder), {"local_files_only": True})
+    return bare_model(config, classifier), _tokenizer(str(folder), config, {"local_files_only": True})
+
+
+def bare_model(config: Any, classifier: bool) -> Any:
+    """Its weights hold whatever was in memory."""
     auto = _auto_model(classifier)
     from transformers.initialization import no_init_weights
 
-    config = _config(str(folder), is_local=True)
     with no_init_weights():
         model = auto.from_config(config, dtype=torch.float32, trust_remote_code=False)
     model.tie_weights()
-    return model, _tokenizer(str(folder), config, is_local=True)
+    return model
 
 
 def _load_pretrained(name: str, classifier: bool, is_local: bool) -> tuple[Any, Any, bool]:
     auto = _auto_model(classifier)
-    config = _config(name, is_local)
+    name, revision = split_revision(name)
+    where = {"local_files_only": is_local, "revision": revision or "main"}
+    config = _config(name, where)
     # The tokenizer comes first, so that a download that was stopped never looks complete.
-    tokenizer = _tokenizer(name, config, is_local)
+    tokenizer = _tokenizer(name, config, where)
     model, report = auto.from_pretrained(
         name,
         config=config,
         dtype=torch.float32,
-        local_files_only=is_local,
         trust_remote_code=False,
         weights_only=True,
         output_loading_info=True,
+        **where,
     )
     return model, tokenizer, not report["missing_keys"]
 
 
-def _config(name: str, is_local: bool) -> Any:
+def _config(name: str, where: dict[str, Any]) -> Any:
     from transformers import CONFIG_MAPPING, AutoConfig, PreTrainedConfig
 
-    settings, _ = PreTrainedConfig.get_config_dict(name, local_files_only=is_local)
+    settings, _ = PreTrainedConfig.get_config_dict(name, **where)
     if not settings:
         raise OSError("it has no config.json")
     if (kind := settings.get("model_type")) not in CONFIG_MAPPING:
@@ -84,18 +93,18 @@ def _without_kernels(value: Any) -> Any:
     }
 
 
-def _tokenizer(name: str, config: Any, is_local: bool) -> Any:
+def _tokenizer(name: str, config: Any, where: dict[str, Any]) -> Any:
     from transformers import AutoTokenizer, PreTrainedTokenizerBase
     from transformers.models.auto.tokenization_auto import get_tokenizer_config, tokenizer_class_from_name
 
     # transformers would call any of its classes that is named here, and some offer to run the folder's code.
-    settings = get_tokenizer_config(name, local_files_only=is_local)
+    settings = get_tokenizer_config(name, **where)
     for named in filter(None, (settings.get("tokenizer_class"), getattr(config, "tokenizer_class", None))):
         found = tokenizer_class_from_name(named.removesuffix("Fast"))
         if found and not (isinstance(found, type) and issubclass(found, PreTrainedTokenizerBase)):
             raise ValueError(f"its tokenizer_class {named!r} is not a tokenizer")
     tokenizer = AutoTokenizer.from_pretrained(
-        name, config=config, local_files_only=is_local, trust_remote_code=False
+        name, config=config, trust_remote_code=False, **where
     )
     if tokenizer.vocab_size <= len(tokenizer.all_special_tokens) + 2:  # What is built when no file is found.
         raise OSError("its tokenizer's files are missing")
@@ -103,19 +112,14 @@ def _tokenizer(name: str, config: Any, is_local: bool) -> Any:
     return tokenizer
 
 
-def _require_hub(name: str) -> None:
-    """The hub's client would retry in silence, once for each file."""
-    from huggingface_hub import constants, get_session, hf_hub_url
-
-    url = hf_hub_url(name, "config.json")
+@contextmanager
+def _without_conversion() -> Iterator[None]:
+    """For a checkpoint with only a `.bin`, transformers would ask the hub to open a pull request on it."""
+    before, os.environ[_NO_CONVERSION] = os.environ.get(_NO_CONVERSION), "1"
     try:
-        get_session().head(url, timeout=(_SECONDS_TO_CONNECT, constants.HF_HUB_ETAG_TIMEOUT, None, None))
-    except Exception as error:  # The client's HTTP library differs between its versions.
-        cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else error
-        raise OSError(
-            f"it is not in the model cache, and {constants.ENDPOINT} cannot be reached ({cause}); "
-            "connect and try again, or name a folder that holds it"
-        ) from error
+        yield
+    finally:
+        os.environ.pop(_NO_CONVERSION) if before is None else os.environ.update({_NO_CONVERSION: before})
 
 
 @contextmanager
@@ -123,8 +127,7 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # tokenizers raises plain Exceptions.
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise FactkitError(f"cannot load the checkpoint '{name}': {cause}") from error
+        raise FactkitError(f"cannot load the checkpoint '{name}': {first_line(error)}") from error
 
 
 def _auto_model(classifier: bool) -> Any:

@@ -73,8 +73,8 @@ def pool(model: Any, first_tokens: Tensor) -> Tensor:
     """What the checkpoint's last linear layer reads, [pairs, D]."""
     if hasattr(model, "pre_classifier"):  # DistilBERT
         return model.pre_classifier(first_tokens).relu()
-    if hasattr(model.classifier, "out_proj"):  # RoBERTa
-        return model.classifier.dense(first_tokens).tanh()
+    if hasattr(model.classifier, "out_proj"):  # RoBERTa, and ELECTRA, which names its own activation
+        return getattr(model.classifier, "activation", torch.tanh)(model.classifier.dense(first_tokens))
     pooler = getattr(model, "pooler", None) or getattr(model.base_model, "pooler", None)  # DeBERTa, BERT
     if pooler is None:
         raise FactkitError(f"keep_head does not know the classifier of '{model.config.model_type}'")
@@ -82,4 +82,6 @@ def pool(model: Any, first_tokens: Tensor) -> Tensor:
 
 
 def last_linear(model: Any) -> nn.Linear:
-    return getattr(model.classifier, "out_proj", model.classifier)
+    """The layer that gives the logits. Families name it differently, but all make it last."""
+    layers = [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
+    return next(layer for layer in reversed(layers) if layer.out_features == model.config.num_labels)

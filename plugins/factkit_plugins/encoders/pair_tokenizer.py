@@ -25,6 +25,7 @@ class PairTokenizer:
         self.tokenizer = tokenizer
         self.max_length = max_length
         self._store: Store | None = None
+        self._special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
 
     def __call__(self, first: Sequence[str], second: Sequence[str] = ()) -> list[Pair]:
         return [
@@ -59,8 +60,25 @@ class PairTokenizer:
         return [pair.tokens.tobytes() for pair in self(*zip(*texts, strict=True))]
 
     def _encode(self, first: Sequence[str], second: Sequence[str], max_length: int) -> list[Any]:
-        if not first:
-            return []
+        encoded = self._encode_as_typed(first, second, max_length) if first else []
+        for position, item in enumerate(encoded):
+            texts = [side[position] for side in (first, second) if side]
+            # A SentencePiece vocabulary has "[SEP]" or "</s>" as a piece like any other. A space parts it.
+            while (parted := self._parted(item, texts)) != texts:
+                texts = parted
+                [item] = encoded[position : position + 1] = self._encode_as_typed(texts[:1], texts[1:], max_length)
+        return encoded
+
+    def _parted(self, item: Any, texts: list[str]) -> list[str]:
+        ids, sides, parted = item.ids, item.sequence_ids, list(texts)
+        if sum(token in self._special for token in ids) <= sides.count(None):
+            return texts
+        for token, side, (start, end) in reversed(list(zip(ids, sides, item.offsets, strict=True))):
+            if side is not None and token in self._special and texts[side][start : end - 1][-1:].strip():
+                parted[side] = f"{parted[side][: end - 1]} {parted[side][end - 1 :]}"
+        return parted
+
+    def _encode_as_typed(self, first: Sequence[str], second: Sequence[str], max_length: int) -> list[Any]:
         return self.tokenizer(
             list(first),
             list(second) or None,

@@ -15,6 +15,7 @@ from factkit_plugins.encoders.lower_layers import FrozenLayerCache, FrozenOutput
 from factkit_plugins.encoders.nli_head import label_mapping, last_linear, pool
 from factkit_plugins.encoders.pair_encoder import PairEncoder
 from factkit_plugins.encoders.pair_tokenizer import Pair
+from factkit_plugins.encoders.plain_checkpoint import write_plain
 
 
 class HopAttention(nn.Module):
@@ -91,6 +92,11 @@ class TransformerXH(PairEncoder):
             raise FactkitError(
                 f"transformer-xh cannot step through '{self.backbone}'; use the encoder cross-encoder"
             )
+        if self.keep_head:
+            model = self.checkpoint.model
+            kept = last_linear(model)(pool(model, whole[:, 0]))
+            if not torch.allclose(kept, self.checkpoint.logits(pairs), atol=1e-4):
+                raise FactkitError(f"keep_head does not know the classifier of '{model.config.model_type}'")
 
     def give_tokens(self) -> None:
         self.gives_tokens = True
@@ -159,6 +165,11 @@ class TransformerXH(PairEncoder):
             self.cache and not trained_layers and self.hops <= 1
         ):  # Then nothing that learns is between layers.
             self.output_cache = FrozenOutputCache(self.cache, self._read, self.gives_tokens)
+
+    def export(self, folder: Path, weight: Tensor, bias: Tensor, labels: Sequence[str]) -> None:
+        if self.hops or not self.keep_head:
+            raise FactkitError("transformer-xh is one only with `hops: 0` and `keep_head: true`")
+        write_plain(self.checkpoint, folder, weight, bias, labels)
 
     def pretrained_head(self, task: Task) -> tuple[Tensor, Tensor] | None:
         if not self.keep_head or (mapping := label_mapping(self.checkpoint.model.config, task)) is None:

@@ -1,11 +1,10 @@
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from factkit import Example, Prediction, Reader
 from factkit.answers import answer_metrics, parse_answer
-from factkit.files import located, parse_records
-from factkit_plugins.readers.base import Placed, TextReader
+from factkit.files import located
+from factkit_plugins.readers.base import Placed, Source, TextReader
 
 
 @Reader.register("answers")
@@ -18,8 +17,11 @@ class AnswersReader(TextReader):
         encoding: Of the files, such as `cp1252` or `utf-16`.
     """
 
-    def placed(self, path: Path) -> Placed:
-        for position, (place, record) in enumerate(parse_records(self.lines(path), str(path)), 1):
+    def recognises(self, record: Mapping[str, Any]) -> bool:
+        return "claim" not in record
+
+    def placed(self, path: Source) -> Placed:
+        for position, (place, record) in enumerate(self.records(path), 1):
             with located(place):
                 examples = parse_answer(record, position).examples
             yield from ((place, example) for example in examples)

@@ -2,14 +2,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from factkit import Evidence, Example, FactkitError, Prediction, Reader, Task
 from factkit.data import nfc
 from factkit.files import UTF8, located
 from factkit.files.downloads import Location, fetch
-from factkit.files.tables import Table, heading_key
-from factkit_plugins.readers.base import Placed, TextReader
+from factkit.files.tables import heading_key
+from factkit_plugins.readers.base import Placed, Source, TextReader
 
 _LABEL = "correctLabelW0orW1"
 _REQUIRED = ("warrant0", "warrant1", "reason", "claim")
@@ -39,7 +39,10 @@ class ArctReader(TextReader):
         self.labels = labels
         self.context = _CONTEXT[context]
 
-    def placed(self, path: Path) -> Placed:
+    def recognises(self, record: Mapping[str, Any]) -> bool:
+        return "choices" not in record
+
+    def placed(self, path: Source) -> Placed:
         return ((place, example) for place, example, _ in self._examples(path))
 
     def read_labelled(self, path: Path) -> Iterator[Example]:
@@ -93,9 +96,9 @@ class ArctReader(TextReader):
                 labels[cells[0]] = self.task.label(cells[1])
         return labels
 
-    def _examples(self, path: Path) -> Iterator[tuple[str, Example, bool]]:
+    def _examples(self, path: Source) -> Iterator[tuple[str, Example, bool]]:
         """Each example with its place, and whether the file has a label column."""
-        table = Table(self.lines(path), str(path), _COLUMNS.get, ["claim"])
+        table = self.table(path, _COLUMNS.get)
         if not table.header and (problem := table.missing("claim")):
             raise FactkitError(f"{problem}; an ARCT file has the columns {', '.join(_REQUIRED)}")
         if not table.header:

@@ -1,4 +1,5 @@
 import json
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,10 +8,10 @@ from pydantic import PositiveInt
 
 from factkit import NOT_ENOUGH_INFO, Evidence, Example, FactkitError, Prediction, Reader
 from factkit.data import cite
-from factkit.files import UTF8, located, parse_records
+from factkit.files import UTF8, located
 from factkit.files.native import as_id, as_list, as_text, claim_of, fold_keys, id_of, label_of
 from factkit.metrics import SCORED_SENTENCES, evidence_metrics, label_metrics
-from factkit_plugins.readers.base import Placed, TextReader
+from factkit_plugins.readers.base import Placed, Source, TextReader
 from factkit_plugins.readers.wikipedia import read_dump, sentence_id, title_of, unescape
 
 _SUBMISSION_KEYS = {"id", "predicted_label", "predicted_evidence"}
@@ -31,8 +32,12 @@ class FeverReader(TextReader):
         super().__init__(encoding)
         self.candidates = candidates
 
-    def placed(self, path: Path) -> Placed:
-        for position, (place, record) in enumerate(parse_records(self.lines(path), str(path)), 1):
+    def recognises(self, record: Mapping[str, Any]) -> bool:
+        entries = record.get("evidence")
+        return isinstance(entries, list) and any(isinstance(entry, list) for entry in entries)
+
+    def placed(self, path: Source) -> Placed:
+        for position, (place, record) in enumerate(self.records(path), 1):
             with located(place):
                 yield place, self._example(fold_keys(record), position)
 
@@ -70,7 +75,8 @@ class FeverReader(TextReader):
                     raise FactkitError(
                         f"claim {claim_id}: the fever format needs evidence ids like 'Page_name:3'"
                     )
-                evidence.append([page, int(line)])
+                # The official scorer compares ids as they are, and the official files decompose accents.
+                evidence.append([unicodedata.normalize("NFD", page), int(line)])
             yield json.dumps(
                 {
                     "id": int(claim_id)
@@ -82,7 +88,7 @@ class FeverReader(TextReader):
             )
 
     def read_submission(self, path: Path) -> Iterator[Prediction]:
-        for place, record in parse_records(self.lines(path), str(path)):
+        for place, record in self.records(path):
             with located(place):
                 record = fold_keys(record, _SUBMISSION_KEYS)
                 if missing := _SUBMISSION_KEYS - record.keys():

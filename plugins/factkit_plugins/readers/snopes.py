@@ -18,11 +18,11 @@ from factkit import (
     Reader,
     Task,
 )
-from factkit.files import TABLE_SUFFIXES, UTF8, located, parse_records, read_json, suffix_of
+from factkit.files import TABLE_SUFFIXES, UTF8, located, read_json, suffix_of
 from factkit.files.native import as_id, as_list, as_text, claim_of, fold_keys, id_of
-from factkit.files.tables import Table
+from factkit.files.tables import Table, heading_key
 from factkit.metrics import harmonic_mean
-from factkit_plugins.readers.base import Placed, TextReader
+from factkit_plugins.readers.base import Placed, Source, TextReader
 from factkit_plugins.readers.wikipedia import sentence_id, unescape
 
 log = logging.getLogger(__name__)
@@ -36,6 +36,14 @@ _MERGED = {
 
 _COLUMNS = 13
 _ID, _URL, _CLAIM, _VERDICT, _SNIPPET, _GOLD = 0, 3, 6, 7, 9, 12
+_CRAWLED = {
+    "snopesurl": _URL,
+    "claim": _CLAIM,
+    "truthfulness": _VERDICT,
+    "snippets": _SNIPPET,
+    "evidencesentences": _GOLD,
+}
+"""The headings that UKP's crawler writes in Corpus2_annotated.csv, and their places in the licensed file."""
 _SENTENCE = re.compile(r"(\d+)_\{(.*?)\}(?=\s*\d+_\{|\s*$)", re.DOTALL)
 
 
@@ -75,7 +83,10 @@ class SnopesReader(TextReader):
         self.pages = pages
         self.csv_evidence = csv_evidence
 
-    def placed(self, path: Path) -> Placed:
+    def recognises(self, record: Mapping[str, Any]) -> bool:
+        return "predicted_pages" in record
+
+    def placed(self, path: Source) -> Placed:
         return ((place, example) for place, example, _ in self._with_verdicts(path))
 
     def read_labelled(self, path: Path) -> Iterator[Example]:
@@ -89,9 +100,9 @@ class SnopesReader(TextReader):
             counts = ", ".join(f"{verdict} {count}" for verdict, count in dropped.most_common())
             log.warning("%s: dropped %d claim(s) with other verdicts: %s", path, dropped.total(), counts)
 
-    def _with_verdicts(self, path: Path) -> Iterator[tuple[str, Example, str]]:
-        read = self._csv_examples if _is_csv(path) else self._json_examples
-        for place, example, verdict in read(path):
+    def _with_verdicts(self, path: Source) -> Iterator[tuple[str, Example, str]]:
+        read = self._csv_examples(path) if isinstance(path, Path) and _is_csv(path) else self._json_examples(path)
+        for place, example, verdict in read:
             yield place, example if self.pages == "listed" else replace(example, documents=None), verdict
 
     def _csv_examples(self, path: Path) -> Iterator[tuple[str, Example, str]]:
@@ -106,8 +117,8 @@ class SnopesReader(TextReader):
             )
             yield claim.place, example, claim.verdict
 
-    def _json_examples(self, path: Path) -> Iterator[tuple[str, Example, str]]:
-        for position, (place, record) in enumerate(parse_records(self.lines(path), str(path)), 1):
+    def _json_examples(self, path: Source) -> Iterator[tuple[str, Example, str]]:
+        for position, (place, record) in enumerate(self.records(path), 1):
             with located(place):
                 record = fold_keys(record, ("id", "claim", "label", "evidence", "predicted_pages"))
                 verdict = _verdict("" if record.get("label") is None else str(record["label"]))
@@ -168,9 +179,12 @@ def _clean(text: str) -> str:
 
 
 def _csv_rows(table: Table) -> Iterator[tuple[str, list[str]]]:
-    """The corpus's headings are not published, so columns go by position and the header by its shape."""
-    has_begun = False
-    for place, row in table.rows():
+    """The licensed file's headings are not published, so columns go by position, and the header by shape."""
+    has_begun, rows = False, table.rows()
+    for place, row in rows:
+        if not has_begun and _CRAWLED.keys() <= set(headings := list(map(heading_key, row))):
+            yield from _crawled_rows(headings, rows)
+            return
         if not has_begun and sum(bool(cell.strip()) for cell in row) <= 2:
             log.warning("%s: taken for a title, and not read", place)
             continue
@@ -179,6 +193,15 @@ def _csv_rows(table: Table) -> Iterator[tuple[str, list[str]]]:
         if has_begun or row[_ID].strip().isdecimal() or any(map(_SENTENCE.search, row)):
             yield place, [cell.strip() for cell in row]
         has_begun = True
+
+
+def _crawled_rows(headings: list[str], rows: Iterator[tuple[str, list[str]]]) -> Iterator[tuple[str, list[str]]]:
+    """In the licensed file's layout. The crawler writes no id, so a row's is its position."""
+    for position, (place, row) in enumerate(rows, 1):
+        if len(row) != len(headings):
+            raise FactkitError(f"{place}: expected {len(headings)} columns, found {len(row)}")
+        cells = {column: row[headings.index(heading)].strip() for heading, column in _CRAWLED.items()}
+        yield place, [str(position), *(cells.get(column, "") for column in range(1, _COLUMNS))]
 
 
 def _csv_claims(table: Table) -> list[_CsvClaim]:

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from factkit import VERDICTS, Evidence, Example, FactkitError, Reader, Task
 from factkit.data import nfc
 from factkit.files import UTF8, located
 from factkit.files.native import as_text, claim_of
 from factkit.files.tables import Table, heading_key
-from factkit_plugins.readers.base import Placed, TextReader, task_of
+from factkit_plugins.readers.base import Placed, Source, TextReader, task_of
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ _USUAL_HEADINGS = {
 _USUAL_EVIDENCE = re.compile(r"evidence(s|text)?\.?\d*")
 _STRING = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 _LIST = re.compile(rf"\[\s*(?:{_STRING}(?:\s*,\s*{_STRING})*+\s*)?\]")
+_OBJECTS = re.compile(r'\[\{.*"text": .*\}\]', re.DOTALL)
 
 
 @dataclass
@@ -44,7 +45,7 @@ class _Claim:
 
 @Reader.register("csv")
 class CsvReader(TextReader):
-    """CSV or TSV under a header: one row a claim, or a claim-evidence pair. Its corpus is any documents.
+    """CSV, TSV, Parquet or a table in memory: one row a claim, or a claim-evidence pair.
 
     Headings match in any case. A column that is named here must exist, except for the label in prediction.
 
@@ -101,7 +102,10 @@ class CsvReader(TextReader):
         idle = ("evidence_separator", "title_column", "group_by") if self.evidence_columns == () else ()
         return dict.fromkeys(idle, "evidence_columns is empty")
 
-    def placed(self, path: Path) -> Placed:
+    def recognises(self, record: Mapping[str, Any]) -> bool:
+        return any(self._column(heading_key(key)) == "claim" for key in record) and not _is_nested(record)
+
+    def placed(self, path: Source) -> Placed:
         return self._examples(path, needs_labels=False)
 
     def read_labelled(self, path: Path) -> Iterator[Example]:
@@ -116,8 +120,8 @@ class CsvReader(TextReader):
             is_evidence = key in map(heading_key, self.evidence_columns)
         return key if is_evidence or any(key in keys for keys in self.headings.values()) else None
 
-    def _examples(self, path: Path, needs_labels: bool) -> Placed:
-        table = Table(self.lines(path), str(path), self._column, ["claim"], self.delimiter)
+    def _examples(self, path: Source, needs_labels: bool) -> Placed:
+        table = self.table(path, self._column, self.delimiter)
         if not table.header:
             if problem := table.missing(self.named.get("claim", "claim")):
                 raise FactkitError(
@@ -149,8 +153,8 @@ class CsvReader(TextReader):
         """The column of each role, which is blank if there is none, and the columns of evidence."""
         present = list(filter(None, table.columns))
         roles = {role: next((k for k in keys if k in present), "") for role, keys in self.headings.items()}
-        roles["claim"] = "claim"
-        wanted = {role: heading for role, heading in self.named.items() if role != "label"}
+        roles["claim"] = "claim" if "claim" in present else ""
+        wanted = {"claim": "claim"} | {role: name for role, name in self.named.items() if role != "label"}
         if needs_labels:
             wanted["label"] = self.named.get("label", "label")
         absent = [(f"{role}_column", heading) for role, heading in wanted.items() if not roles[role]]
@@ -215,11 +219,19 @@ class CsvReader(TextReader):
         raise FactkitError(f"{problem}; for others, set the csv reader's option labels or label_map")
 
     def _sentences(self, cell: str) -> list[str]:
+        if _OBJECTS.fullmatch(cell):
+            raise FactkitError("the evidence is a list of objects, not of texts; use the reader 'jsonl'")
         if _LIST.fullmatch(cell):
             texts = _listed(cell)
         else:
             texts = cell.split(self.evidence_separator) if self.evidence_separator else [cell]
         return [as_text(text, "evidence").strip() for text in texts if text.strip()]
+
+
+def _is_nested(record: Mapping[str, Any]) -> bool:
+    """As only a native record is."""
+    items = evidence if isinstance(evidence := record.get("evidence"), list) else [evidence]
+    return bool(record.get("gold") or record.get("choices")) or any(isinstance(item, dict) for item in items)
 
 
 def _listed(cell: str) -> list[str]:

@@ -51,6 +51,7 @@ class Lda(TopicEncoder):
         self.max_texts = max_texts
 
     def fit(self, texts: Sequence[str], seed: int) -> None:
+        require_gensim("fitting the topics 'lda'")
         from gensim.corpora import Dictionary
         from gensim.parsing.preprocessing import STOPWORDS
 
