@@ -14,6 +14,7 @@ import numpy as np
 from factkit import FactkitError
 from factkit.data import nfc
 from factkit.files import read_lines
+from factkit_plugins.libraries import require_gensim
 
 log = logging.getLogger(__name__)
 AUTO_PIPELINE = "en_core_web_lg"
@@ -102,6 +103,7 @@ def _parse_vector(numbers: str, width: int, place: str) -> np.ndarray:
 
 
 def _binary_file(path: Path) -> Entries:
+    require_gensim("a binary word2vec file")
     from gensim.models import KeyedVectors
 
     try:
@@ -111,6 +113,7 @@ def _binary_file(path: Path) -> Entries:
 
 
 def _gensim_data(name: str) -> Entries:
+    require_gensim("gensim-data")
     from gensim import downloader
 
     log.info("Loading %s from gensim-data, which downloads it the first time", name)

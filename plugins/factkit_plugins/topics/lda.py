@@ -13,6 +13,7 @@ from scipy.special import digamma
 from factkit import FactkitError, TopicEncoder
 from factkit.data import nfc
 from factkit.files import read_json, write_json
+from factkit_plugins.libraries import require_gensim
 
 _MAX_ITERATIONS = 100
 
