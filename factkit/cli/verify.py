@@ -10,9 +10,10 @@ import click
 
 import factkit
 from factkit.cli.common import (
-    FILE,
+    DATA,
     PATH,
     Command,
+    cluster_option,
     component_option,
     device_option,
     encoding_option,
@@ -71,7 +72,7 @@ def verifier_options(command: Any) -> Any:
 @click.command(cls=Command)
 @click.argument("texts", metavar="[CLAIM]...", nargs=-1)
 @verifier_options
-@click.option("--claims", "claims_file", type=FILE, help="Claims in a text, CSV or JSON Lines file.")
+@click.option("--claims", "claims_file", type=DATA, help="Claims in a text, CSV, JSON Lines or Parquet file.")
 @click.option(
     "--answers",
     type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
@@ -97,6 +98,7 @@ def verifier_options(command: Any) -> Any:
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page of the verdicts."
 )
+@cluster_option
 @json_option
 def verify(
     texts: tuple[str, ...],
@@ -110,6 +112,7 @@ def verify(
     tolerance: float | None,
     html: Path | None,
     as_json: bool,
+    cluster: str | None,
     **arguments: Any,
 ) -> None:
     """Check claims against documents, or answers against their context, and cite the evidence.
@@ -126,7 +129,7 @@ def verify(
         others |= {"--within": within, "--min-confidence": min_confidence}
         if given := [name for name, value in others.items() if value]:
             raise FactkitError(f"--answers does not go with {given[0]}: answers bring their own context")
-        groups = _check_answers(answers, claims_encoding, html, as_json, arguments)
+        groups = _check_answers(answers, claims_encoding, html, as_json, arguments, cluster)
     else:
         if paths := list(filter(os.path.isfile, texts)):
             raise FactkitError(f"{paths[0]} is a file, not a claim; put --docs or --claims before each file")
@@ -136,7 +139,7 @@ def verify(
         # A gate must not pass a claim because the document that refutes it could not be read.
         exclude = [path for path in (claims_file, html) if path]
         verifier = factkit.Verifier(**arguments, exclude=exclude, skip_unreadable=not fail_on)
-        verdicts = verifier.verify(claims, split, min_confidence, within)
+        verdicts = verifier.verify(claims, split, min_confidence, within, cluster)
         _show_verdicts(verdicts, verifier, html, as_json)
         groups = [[verdict] for verdict in verdicts if not verdict.get("skipped")]
     if fail_on and sum(_fails(group, fail_on) for group in groups) > (tolerance or 0) * len(groups) + 1e-9:
@@ -153,18 +156,19 @@ def _show_verdicts(verdicts: list[Any], verifier: Any, html: Path | None, as_jso
 
 
 def _check_answers(
-    file: Path, encoding: str, html: Path | None, as_json: bool, arguments: dict[str, Any]
+    file: Path, encoding: str, html: Path | None, as_json: bool, arguments: dict[str, Any], cluster: str | None
 ) -> list[Sequence[Any]]:
     """Each answer's sentences. A bad line ends it, once the results before that line are out."""
     from factkit.display.answer_lines import print_answer, print_totals
     from factkit.display.verdict_page import render_answers
-    from factkit.files import decode_lines, parse_records, read_lines
+    from factkit.files import decode_lines, parse_records, read_records
     from factkit.progress import track
 
     name = "standard input" if str(file) == "-" else str(file)
-    lines = decode_lines(sys.stdin.buffer, name, encoding) if str(file) == "-" else read_lines(file, encoding)
+    is_piped = str(file) == "-"
+    records = parse_records(decode_lines(sys.stdin.buffer, name, encoding), name) if is_piped else read_records(file, encoding)
     verifier, results = factkit.Verifier(**arguments), []
-    checked = verifier.verify_answers(parse_records(lines, name))
+    checked = verifier.verify_answers(records, cluster)
     try:
         for result in track(checked, "Verifying") if as_json or not sys.stdout.isatty() else checked:
             results.append(result)
@@ -192,7 +196,7 @@ def _require_own_place(html: Path, inputs: Iterable[Path | None]) -> None:
     if not html.parent.is_dir():
         raise FactkitError(f"--html: the folder {html.parent} does not exist")
     if html.is_file() and not is_own_page(html):
-        for path in filter(None, inputs):
+        for path in map(Path, filter(None, inputs)):
             if path.exists() and (html.samefile(path) or path.resolve() in html.resolve().parents):
                 raise FactkitError(f"--html: {html} is one of the files to read; choose another name")
 
@@ -202,12 +206,15 @@ def _brings_evidence(claim: "str | Claim") -> bool:
 
 
 def _gather_claims(
-    texts: Iterable[str], file: Path | None, split: bool, encoding: str
+    texts: Iterable[str], file: Path | str | None, split: bool, encoding: str
 ) -> list["str | Claim"]:
-    from factkit.files.claims import Claim, read_claims, read_passages, read_stream
+    from factkit.files.claims import Claim, claims_of_rows, read_claims, read_passages, read_stream
+    from factkit.files.hub import data_set_rows
 
     claims: list[str | Claim] = [text for text in texts if text != "-"]
-    if file:
+    if isinstance(file, str):
+        claims += claims_of_rows(data_set_rows(file))
+    elif file:
         claims += (read_passages if split else read_claims)(file, encoding)
     if "-" in texts or not (claims or file or sys.stdin.isatty()):
         claims += read_stream(sys.stdin.buffer, split, encoding)

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 from factkit.errors import FactkitError
 from factkit.files.native import claim_of, fold_keys, id_of
+from factkit.files.rows import Rows
 from factkit.files.tables import Table
 from factkit.files.text import (
     TABLE_SUFFIXES,
@@ -38,7 +39,7 @@ class Claim:
 def read_claims(path: Path, encoding: str = UTF8) -> list[Claim]:
     """The claims of a CSV, TSV, JSON (Lines) or Parquet file. Any other is text with one claim a line."""
     if (rows := typed_rows(path)) is not None:
-        return _claims(rows, str(path))
+        return claims_of_rows(rows)
     return claims_from_lines(read_lines(path, encoding), str(path))
 
 
@@ -47,6 +48,10 @@ def read_passages(path: Path, encoding: str = UTF8) -> list[Claim]:
     if typed_rows(path) is not None:
         return read_claims(path)
     return claims_from_lines(read_lines(path, encoding), str(path), as_passage=True)
+
+
+def claims_of_rows(rows: Rows) -> list[Claim]:
+    return _claims(rows, rows.name)
 
 
 def read_stream(stream: IO[bytes], as_passage: bool = False, encoding: str = UTF8) -> list[Claim]:

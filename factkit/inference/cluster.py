@@ -35,6 +35,12 @@ class Recipe:
         self.function, self.arguments, self.options = function, arguments, options
         self.key = uuid4().hex
 
+    @staticmethod
+    def of(loaded: Any) -> "Recipe":
+        if (recipe := loaded._recipe) is None:
+            raise FactkitError("a cluster's workers load the model and the index themselves, so both must be on disk")
+        return recipe
+
     def make(self) -> Any:
         arguments = (item.make() if isinstance(item, Recipe) else item for item in self.arguments)
         return self.function(*arguments, **self.options)

@@ -3,7 +3,8 @@
 import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -19,15 +20,19 @@ from factkit.config.pipeline import (
     pipeline_part,
     read_pipeline,
 )
-from factkit.data import Example, Prediction
+from factkit.data import Example, Prediction, Verdict
 from factkit.errors import FactkitError
 from factkit.files import located, read_json
+from factkit.files.hub import locate_run
 from factkit.files.native import parse_example
+from factkit.files.rows import is_table
+from factkit.inference.cluster import Cluster, Recipe, spread
 from factkit.inference.gold import count_unmatched
-from factkit.inference.pipeline import Pipeline
+from factkit.inference.pipeline import Pipeline, batches
+from factkit.inference.results import Results
 from factkit.inference.retrieval import EvidenceFinder
 from factkit.inference.run_folder import RunFolder
-from factkit.inference.splits import read_split
+from factkit.inference.splits import read_examples, read_split
 from factkit.interfaces.decider import Decider
 from factkit.interfaces.reader import Reader
 from factkit.modeling.devices import choose_device
@@ -65,6 +70,7 @@ class Run:
         self._overrides = as_pairs(overrides)
         self._is_configured = False
         """Its settings come from a config of the user's, and not from the run's folder."""
+        self._recipe: Recipe | None = None
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -150,28 +156,36 @@ class Run:
         run._is_configured = self._is_configured
         return run
 
-    def predict(self, examples: Iterable[Input] | Input, explain: bool = False) -> list[Prediction]:
+    def predict(self, examples: Iterable[Input] | Input, explain: bool = False, cluster: Cluster = None) -> Results[Prediction]:
         """One prediction an input, in order. Claims that come without evidence have it retrieved.
 
         `explain` adds each sentence's `weights` and each text's `topics`, where the model has them.
+        A DataFrame or a data set is read by the run's reader. `cluster` spreads the work over so many
+        processes, or over the workers of a Dask scheduler or client.
         """
         listed = [examples] if isinstance(examples, Example | Mapping | str) else examples
-        return list(self.stream(listed, explain=explain))
+        return Results(self.stream(listed, explain=explain, cluster=cluster), examples)
 
     def stream(
-        self, examples: Iterable[Input], stances: bool = True, explain: bool = False
+        self, examples: Iterable[Input], stances: bool = True, explain: bool = False, cluster: Cluster = None
     ) -> Iterator[Prediction]:
         """As `predict`, holding one batch in memory at a time."""
-        parsed = (self._example(item, position) for position, item in enumerate(examples, 1))
-        for verdict in self._own_pipeline.verdicts(parsed, stances, explain):
+        given = read_examples(self.reader, examples) if is_table(examples) else examples
+        parsed = (self._example(item, position) for position, item in enumerate(given, 1))
+        work = partial(_verdicts, stances=stances, explain=explain)
+        if cluster is None:
+            found: Iterator[list[Verdict]] = map(partial(work, self), batches(parsed))
+        else:
+            found = spread(cluster, work, batches(parsed), Recipe.of(self))
+        for verdict in chain.from_iterable(found):
             said = (
                 item for item in verdict.items() if item not in (("conflict", False), ("abstained", False))
             )
             yield cast(Prediction, dict(said))
 
-    def evaluate(self, path: str | Path) -> dict[str, Any]:
-        """The reader's metrics on a labelled file."""
-        examples = read_split(self.reader, Path(path), self.model.task)
+    def evaluate(self, path: str | Path | Any) -> dict[str, Any]:
+        """The reader's metrics on a labelled file, table, list of records, or data set on the hub."""
+        examples = read_split(self.reader, path, self.model.task)
         run = self.for_documents(None, None, False, ()) if examples[0].answer else self
         predictions = list(track(run.stream(examples, stances=False), "Predicting", len(examples)))
         metrics = self.reader.metrics(examples, predictions) | self.finder.describe(examples)
@@ -201,6 +215,10 @@ class Run:
             )
 
 
+def _verdicts(run: Run, batch: list[Example], stances: bool, explain: bool) -> list[Verdict]:
+    return list(run._own_pipeline.verdicts(batch, stances, explain))
+
+
 def load(
     run: str | Path,
     *,
@@ -212,19 +230,21 @@ def load(
     decider: Spec | None = None,
     overrides: Overrides = (),
 ) -> Run:
-    """Open a run folder, a Hugging Face NLI checkpoint by name or folder, or a pipeline such as `default`.
+    """Open a run or an NLI checkpoint, by its folder or its name on the hub, or a pipeline such as `default`.
 
     `reader`, `corpus`, `retriever` and `decider` replace its own, and `overrides` change its config.
     With `fast`, the model reads only the two most relevant sentences.
     """
     changes, pipeline = as_pairs(overrides), None
-    folder = RunFolder(Path(run).expanduser())
+    options = {"reader": reader, "corpus": corpus, "retriever": retriever, "decider": decider}
+    recipe = Recipe(load, run, device=device, fast=fast, overrides=dict(changes), **options)
+    folder = RunFolder(locate_run(run))
     labels = changes.pop("labels", None) if not folder.is_started else None
     if not folder.is_started and (file := find_pipeline(run)):
         pipeline = read_pipeline(file, {"model": changes.pop("model")} if "model" in changes else ())
         _settings(pipeline, fast, retriever, decider, changes)  # A typo is reported before the slow part.
         run, labels = pipeline["model"], labels or pipeline["labels"]
-        folder = RunFolder(Path(run))
+        folder = RunFolder(locate_run(run))
     if folder.is_started:
         model, config = folder.load()
     else:
@@ -236,7 +256,7 @@ def load(
     model.to(choose_device(device))
     path = folder.path if folder.is_started else None
     opened = Run(model, config, path, reader, corpus, retriever, fast, decider, changes)
-    opened._is_configured = pipeline is not None
+    opened._is_configured, opened._recipe = pipeline is not None, recipe
     return opened
 
 

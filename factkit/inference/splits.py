@@ -17,7 +17,7 @@ from factkit.interfaces.reader import Reader
 def source_of(data: Any) -> Path | Rows:
     """A file, a hub data set's name, a table or a list of records, for a reader."""
     if not isinstance(data, str | os.PathLike):
-        return rows_of(data)
+        return data if isinstance(data, Rows) else rows_of(data)
     return data_set_rows(str(data)) if str(data).startswith(DATA_SET_PREFIX) else Path(data)
 
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +16,20 @@ from factkit.data import NOT_ENOUGH_INFO, VERDICTS, Example, Verdict
 from factkit.errors import FactkitError
 from factkit.files import located
 from factkit.files.claims import Claim
+from factkit.files.rows import as_records
 from factkit.index import Index
 from factkit.index.building import open_corpus
 from factkit.index.sources import Sources, as_paths
 from factkit.inference import DEFAULT_MODEL
 from factkit.inference.claims import ClaimInput, as_example, by_sentence
+from factkit.inference.cluster import Cluster, Recipe, spread
 from factkit.inference.gold import IndexedFiles, count_unmatched, with_quoted_gold
 from factkit.inference.language import LanguageWatch
-from factkit.inference.pipeline import Pipeline, abstain
+from factkit.inference.pipeline import Pipeline, abstain, batches
+from factkit.inference.results import Results
 from factkit.inference.retrieval import EvidenceFinder
 from factkit.inference.run import Run, Spec, load
-from factkit.inference.splits import read_split
+from factkit.inference.splits import read_split, source_of
 from factkit.interfaces.reader import Reader
 from factkit.progress import track
 
@@ -67,6 +71,7 @@ class Verifier:
             raise FactkitError("give documents or an index, not both")
         self.fast = fast
         self.index = index if isinstance(index, Index) else Index(index) if index else None
+        overrides = as_pairs(overrides)
         self.run, self.checker = _runs(model, device, retriever, decider, fast, overrides)
         """What judges claims by the evidence that they bring, as `predict` does, and what verifies."""
         self.model_name = str(model.path or "checkpoint") if isinstance(model, Run) else str(model)
@@ -80,6 +85,10 @@ class Verifier:
         elif encoding:
             log.warning("The encoding has no effect: it is that of documents, and none are read")
         self._language = LanguageWatch(self.checker.settings.get("language"))
+        again = model._recipe if isinstance(model, Run) else model
+        stored = self.index.folder if index and self.index and not self.index.is_in_memory else None
+        settings = (retriever, device, exclude, fast, encoding, skip_unreadable, decider, overrides)
+        self._recipe = Recipe(Verifier, docs, stored, again, *settings) if again and (stored or not index) else None
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -96,16 +105,18 @@ class Verifier:
         split: bool = False,
         min_confidence: float = 0.0,
         within: str | None = None,
-    ) -> list[Verdict]:
+        cluster: Cluster = None,
+    ) -> Results[Verdict]:
         """One verdict a claim, in order; with `split`, one a sentence.
 
         `within` is the key under which each claim's record names the one file to check it against.
         With no documents, a claim is checked against the `evidence` in its record.
+        `cluster` spreads the work over so many processes, or over the workers of a Dask scheduler or client.
         """
-        given = [claims] if isinstance(claims, str | Mapping | Claim) else claims
+        given = [claims] if isinstance(claims, str | Mapping | Claim) else as_records(claims)
         examples = [as_example(claim, n, self.index is None) for n, claim in enumerate(given, 1)]
         placed = self.placed(examples, within)
-        return self._verdicts(by_sentence(placed) if split else placed, min_confidence)
+        return Results(self._verdicts(by_sentence(placed) if split else placed, min_confidence, cluster), claims)
 
     def verify_answer(self, answer: str, context: Any, question: str | None = None) -> AnswerResult:
         """Check each sentence of an answer against its context, which never touches the disk.
@@ -116,18 +127,23 @@ class Verifier:
         return self._result({"answer": answer, "context": context, "question": question}, 1)
 
     def verify_answers(
-        self, records: Iterable[Mapping[str, Any] | tuple[str, Mapping[str, Any]]]
+        self, records: Iterable[Mapping[str, Any] | tuple[str, Mapping[str, Any]]], cluster: Cluster = None
     ) -> Iterator[AnswerResult]:
         """As `verify_answer` for each record, as it comes. A pair is a record after its place, for errors."""
-        for position, item in enumerate(records, 1):
-            place, record = item if isinstance(item, tuple) else (f"answer {position}", item)
-            with located(place):
-                result = self._result(record, position)
-            yield result
+        numbered = enumerate(as_records(records), 1)
+        if cluster is None:
+            return map(self._placed_result, numbered)
+        return spread(cluster, Verifier._placed_result, numbered, Recipe.of(self))
+
+    def _placed_result(self, numbered: tuple[int, Any]) -> AnswerResult:
+        position, item = numbered
+        place, record = item if isinstance(item, tuple) else (f"answer {position}", item)
+        with located(place):
+            return self._result(record, position)
 
     def evaluate(
         self,
-        path: str | Path,
+        path: str | Path | Any,
         reader: Spec | None = None,
         min_confidence: float = 0.0,
         within: str | None = None,
@@ -141,12 +157,12 @@ class Verifier:
         return metrics
 
     def labelled(
-        self, path: str | Path, reader: Spec | None, within: str | None
+        self, path: str | Path | Any, reader: Spec | None, within: str | None
     ) -> tuple[Reader, list[Example]]:
         """A labelled file's reader, and its examples as they are checked, with their gold found."""
         chosen = Reader.create(reader) if reader else self.checker.part("reader")
-        examples = read_split(chosen, Path(path), self.checker.model.task)
-        with located(str(path)):
+        examples = read_split(chosen, source := source_of(path), self.checker.model.task)
+        with located(str(source)):
             examples = self.placed(examples, within)
             return chosen, [
                 with_quoted_gold(item, self._files) for item in examples
@@ -183,9 +199,13 @@ class Verifier:
         assert self.index is not None
         return IndexedFiles(self.index, [root for root in self._roots if root != self.index.folder])
 
-    def _verdicts(self, examples: Sequence[Example], min_confidence: float) -> list[Verdict]:
+    def _verdicts(self, examples: Sequence[Example], min_confidence: float, cluster: Cluster = None) -> list[Verdict]:
         self._language.check([example.claim for example in examples])
-        verdicts = list(self.pipeline.verdicts(track(examples, "Verifying", len(examples))))
+        tracked = track(examples, "Verifying", len(examples))
+        if cluster is None:
+            verdicts = self._judged(tracked)
+        else:
+            verdicts = list(chain.from_iterable(spread(cluster, Verifier._judged, batches(tracked), Recipe.of(self))))
         for example, verdict in zip(examples, verdicts, strict=True):
             if (
                 verdict["label"] != NOT_ENOUGH_INFO
@@ -195,6 +215,9 @@ class Verifier:
             if _AGAINST in example.fields:
                 verdict["checked_against"] = example.fields[_AGAINST]
         return verdicts
+
+    def _judged(self, examples: Iterable[Example]) -> list[Verdict]:
+        return list(self.pipeline.verdicts(examples))
 
     def _result(self, record: Mapping[str, Any], position: int) -> AnswerResult:
         answer = parse_answer(record, position)
@@ -229,7 +252,8 @@ def verify(
     split: bool = False,
     min_confidence: float = 0.0,
     within: str | None = None,
+    cluster: Cluster = None,
     **options: Any,
-) -> list[Verdict]:
+) -> Results[Verdict]:
     """Verdicts with cited evidence. `options` are those of `Verifier`; keep one of those for many calls."""
-    return Verifier(docs, **options).verify(claims, split, min_confidence, within)
+    return Verifier(docs, **options).verify(claims, split, min_confidence, within, cluster)
