@@ -59,6 +59,15 @@ def make_checkpoint(folder, family, labels=NLI_LABELS):
         "deberta": sizes | relative,
         "deberta-v2": sizes | relative | {"position_buckets": 32, "share_att_key": True},
         "albert": sizes | {"embedding_size": 16},
+        "xlnet": {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 64},
+        "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 2, "bos_token_id": 2, "eos_token_id": 3},
+        "modernbert": sizes | {"bos_token_id": 2, "cls_token_id": 2, "eos_token_id": 3, "sep_token_id": 3},
+        "bart": {"d_model": 32, "eos_token_id": 3}
+        | {
+            f"{side}_{key}": 2
+            for side in ("encoder", "decoder")
+            for key in ("layers", "attention_heads", "ffn_dim")
+        },
     }.get(family, sizes)
     config = transformers.AutoConfig.for_model(
         family, vocab_size=len(tokens), pad_token_id=0, id2label=dict(enumerate(labels)), **settings

@@ -27,7 +27,9 @@ RELEASED = Path(__file__).with_name("public_api.txt")
 ADDED = Path(__file__).with_name("public_api_added.txt")
 PLUGIN_GUIDE = Path(__file__).parents[1] / "docs" / "plugins.md"
 OLD_MODULES = "cache devices downloads masking native sentences tables"
-MODULES = f"{OLD_MODULES} answers data files index index.vectors metrics progress testing"
+MODULES = (
+    f"{OLD_MODULES} answers data files files.hub files.rows index index.vectors metrics progress testing"
+)
 
 
 def signature(function):

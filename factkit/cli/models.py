@@ -73,7 +73,9 @@ def run_options(command: Any) -> Any:
 @click.command(cls=Command)
 @config_options
 @click.option("-o", "--output", metavar="RUN", help="The run folder.  [default: runs/<config's name>]")
-@click.option("--from", "start_from", metavar="RUN", help="Start from this run's weights, vocabulary and topics.")
+@click.option(
+    "--from", "start_from", metavar="RUN", help="Start from this run's weights, vocabulary and topics."
+)
 @click.option("--resume", is_flag=True, help="Continue an unfinished run, or start if there is none.")
 @click.option("--overwrite", is_flag=True, help="Replace the run that is in the folder.")
 @json_option
@@ -135,7 +137,9 @@ def evaluate(file: Path, as_json: bool, **arguments: Any) -> None:
 @click.option("--pretty", is_flag=True, help="Print for people to read.")
 @click.option("--explain", is_flag=True, help="Add each sentence's weights, and each text's topics.")
 @cluster_option
-def predict(file: Path, submission: str | None, pretty: bool, explain: bool, cluster: str | None, **arguments: Any) -> None:
+def predict(
+    file: Path, submission: str | None, pretty: bool, explain: bool, cluster: str | None, **arguments: Any
+) -> None:
     """Print one prediction an input, in order, as JSON Lines.
 
     RUN is a run folder, a Hugging Face NLI checkpoint's name or folder, or a pipeline such as `default`.

@@ -156,7 +156,12 @@ def _show_verdicts(verdicts: list[Any], verifier: Any, html: Path | None, as_jso
 
 
 def _check_answers(
-    file: Path, encoding: str, html: Path | None, as_json: bool, arguments: dict[str, Any], cluster: str | None
+    file: Path,
+    encoding: str,
+    html: Path | None,
+    as_json: bool,
+    arguments: dict[str, Any],
+    cluster: str | None,
 ) -> list[Sequence[Any]]:
     """Each answer's sentences. A bad line ends it, once the results before that line are out."""
     from factkit.display.answer_lines import print_answer, print_totals
@@ -166,7 +171,11 @@ def _check_answers(
 
     name = "standard input" if str(file) == "-" else str(file)
     is_piped = str(file) == "-"
-    records = parse_records(decode_lines(sys.stdin.buffer, name, encoding), name) if is_piped else read_records(file, encoding)
+    records = (
+        parse_records(decode_lines(sys.stdin.buffer, name, encoding), name)
+        if is_piped
+        else read_records(file, encoding)
+    )
     verifier, results = factkit.Verifier(**arguments), []
     checked = verifier.verify_answers(records, cluster)
     try:

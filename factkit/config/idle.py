@@ -26,7 +26,12 @@ def warn_of_idle_options(config: "Config") -> None:
     for path, reason in reasons.items():
         log.warning("%s has no effect: %s", path, reason)
     warn_of_idle_component_options(
-        [*vars(config.data).values(), *vars(config.model).values(), config.decider, *vars(config.trainer).values()]
+        [
+            *vars(config.data).values(),
+            *vars(config.model).values(),
+            config.decider,
+            *vars(config.trainer).values(),
+        ]
     )
 
 

@@ -166,12 +166,16 @@ def _loss_problems(config: Config) -> list[str]:
     parts = [config.model.encoder, config.model.aggregator, *config.trainer.callbacks]
     names = ["loss", "encoder", *_WEIGHTED_IN_MODEL]
     added = [name for part in parts for name in part.loss_weights]
-    problems = [f"two losses are named '{name}'" for name in dict.fromkeys(added) if (names + added).count(name) > 1]
+    problems = [
+        f"two losses are named '{name}'" for name in dict.fromkeys(added) if (names + added).count(name) > 1
+    ]
     for name in config.trainer.loss_weights or ():
         if name in _WEIGHTED_IN_MODEL:
             problems.append(f"trainer.loss_weights.{name}: set model.{name}_weight instead")
         elif name not in (known := ["encoder", *added]):
-            problems.append(f"trainer.loss_weights.{name}: no component has this loss; {suggest(name, known)}")
+            problems.append(
+                f"trainer.loss_weights.{name}: no component has this loss; {suggest(name, known)}"
+            )
     return problems
 
 

@@ -65,7 +65,11 @@ def locate_run(name: str | Path, config_only: bool = False) -> Path:
         if not (isinstance(listed, dict) and "format_version" in listed):  # Another tool's file.
             return Path(name)
         # Only what factkit itself writes, and last the file that marks the run finished.
-        parts = [*filter(_FILE_OF_A_RUN.fullmatch, listed.get("checksums", ())), "history.json", "metrics.json"]
+        parts = [
+            *filter(_FILE_OF_A_RUN.fullmatch, listed.get("checksums", ())),
+            "history.json",
+            "metrics.json",
+        ]
         wanted = ["config.json", *([] if config_only else parts)]
         if missing := [file for file in wanted if not (manifest.parent / file).is_file()]:
             from huggingface_hub import hf_hub_download
@@ -96,7 +100,9 @@ def data_set_rows(location: str) -> Rows:
     """One split, named as `hf:OWNER/NAME[@REVISION][:SUBSET]:SPLIT`."""
     name, *path = location.removeprefix(DATA_SET_PREFIX).split(":")
     if len(path) not in (1, 2) or not all([name, *path]):
-        raise FactkitError(f"{location}: name a data set as hf:OWNER/NAME:SPLIT, or hf:OWNER/NAME:SUBSET:SPLIT")
+        raise FactkitError(
+            f"{location}: name a data set as hf:OWNER/NAME:SPLIT, or hf:OWNER/NAME:SUBSET:SPLIT"
+        )
     require_extra("datasets", "datasets")
     import datasets
 

@@ -70,7 +70,9 @@ def rows_of(table: Any, name: str = "the table") -> Rows:
         case "pyarrow":
             return Rows(name, lambda: _arrow_records(table.to_batches(), table.schema))
     if isinstance(table, str | bytes | Mapping) or not isinstance(table, Iterable):
-        raise FactkitError(f"{name}: expected a DataFrame, a data set or a list of records, not {table!r:.40}")
+        raise FactkitError(
+            f"{name}: expected a DataFrame, a data set or a list of records, not {table!r:.40}"
+        )
     records = list(table)
     return Rows(name, lambda: records)
 
@@ -106,7 +108,9 @@ def parquet_rows(path: Path) -> Rows:
 
 def _arrow_records(batches: Iterable[Any], schema: Any) -> Iterator[Record]:
     """`datasets` stores a class as its number, and the names in the schema."""
-    described = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+    described = (
+        json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+    )
     classes = {key: kind.get("names") for key, kind in described.items() if isinstance(kind, dict)}
     return _with_class_names((record for batch in batches for record in batch.to_pylist()), classes)
 
@@ -115,7 +119,9 @@ def _with_class_names(records: Iterable[Record], classes: Mapping[str, Any]) -> 
     """The class -1 marks a row with no label."""
     named = {key: dict(enumerate(names)) | {-1: None} for key, names in classes.items() if names}
     for record in records:
-        yield record | {key: names.get(record[key], record[key]) for key, names in named.items() if key in record}
+        yield record | {
+            key: names.get(record[key], record[key]) for key, names in named.items() if key in record
+        }
 
 
 def _plain(value: Any) -> Any:

@@ -81,7 +81,7 @@ class Table:
         name: str,
         column_of: Callable[[str], str | None] = lambda key: None,
     ) -> Self:
-        """A table of typed records, each after its place. Every value becomes the cell that CSV would hold."""
+        """From typed records, each after its place. Every value becomes the cell that CSV would hold."""
         table, placed = cls([], name, column_of, delimiter="\t"), list(records)
         table.header = list(dict.fromkeys(key for _, record in placed for key in record))
         table.columns = [column_of(heading_key(key)) for key in table.header]

@@ -38,7 +38,9 @@ class Recipe:
     @staticmethod
     def of(loaded: Any) -> "Recipe":
         if (recipe := loaded._recipe) is None:
-            raise FactkitError("a cluster's workers load the model and the index themselves, so both must be on disk")
+            raise FactkitError(
+                "a cluster's workers load the model and the index themselves, so both must be on disk"
+            )
         return recipe
 
     def make(self) -> Any:
@@ -158,7 +160,11 @@ class _Setting:
         import cloudpickle
 
         # A class in a script or a notebook has no module that a worker could import.
-        own = [(kind, name, component) for kind, registry in REGISTRIES.items() for name, component in registry.added().items()]
+        own = [
+            (kind, name, component)
+            for kind, registry in REGISTRIES.items()
+            for name, component in registry.added().items()
+        ]
         typed = [entry for entry in own if entry[2].__module__ == "__main__"]
         return cls(str(Path.cwd()), included(), cloudpickle.dumps(typed))
 

@@ -29,7 +29,11 @@ class Results(list[T]):
 
     def _repr_html_(self) -> str:
         rows = list(map(_row, self[:_ROWS_SHOWN]))
-        columns = [key for key in ("id", "claim", "label", "confidence", "support", "cited") if key in (rows or [{}])[0]]
+        columns = [
+            key
+            for key in ("id", "claim", "label", "confidence", "support", "cited")
+            if key in (rows or [{}])[0]
+        ]
         lines = [_line("th", columns), *(_line("td", [row.get(key) for key in columns]) for row in rows)]
         rest = f"<p>{len(rows)} of {len(self)} results</p>" if len(self) > len(rows) else ""
         # The two classes keep a notebook from setting the text between two prices as mathematics.
@@ -50,4 +54,8 @@ def _row(result: Mapping[str, Any]) -> dict[str, Any]:
 def _line(tag: str, cells: Iterable[Any]) -> str:
     texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell or "") for cell in cells)
     shown = (text if len(text) <= _CHARACTERS_SHOWN else f"{text[:_CHARACTERS_SHOWN]}…" for text in texts)
-    return "<tr>" + "".join(f'<{tag} style="text-align: left">{escape(text)}</{tag}>' for text in shown) + "</tr>"
+    return (
+        "<tr>"
+        + "".join(f'<{tag} style="text-align: left">{escape(text)}</{tag}>' for text in shown)
+        + "</tr>"
+    )

@@ -156,7 +156,9 @@ class Run:
         run._is_configured = self._is_configured
         return run
 
-    def predict(self, examples: Iterable[Input] | Input, explain: bool = False, cluster: Cluster = None) -> Results[Prediction]:
+    def predict(
+        self, examples: Iterable[Input] | Input, explain: bool = False, cluster: Cluster = None
+    ) -> Results[Prediction]:
         """One prediction an input, in order. Claims that come without evidence have it retrieved.
 
         `explain` adds each sentence's `weights` and each text's `topics`, where the model has them.

@@ -88,7 +88,9 @@ class Verifier:
         again = model._recipe if isinstance(model, Run) else model
         stored = self.index.folder if index and self.index and not self.index.is_in_memory else None
         settings = (retriever, device, exclude, fast, encoding, skip_unreadable, decider, overrides)
-        self._recipe = Recipe(Verifier, docs, stored, again, *settings) if again and (stored or not index) else None
+        self._recipe = (
+            Recipe(Verifier, docs, stored, again, *settings) if again and (stored or not index) else None
+        )
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -116,7 +118,9 @@ class Verifier:
         given = [claims] if isinstance(claims, str | Mapping | Claim) else as_records(claims)
         examples = [as_example(claim, n, self.index is None) for n, claim in enumerate(given, 1)]
         placed = self.placed(examples, within)
-        return Results(self._verdicts(by_sentence(placed) if split else placed, min_confidence, cluster), claims)
+        return Results(
+            self._verdicts(by_sentence(placed) if split else placed, min_confidence, cluster), claims
+        )
 
     def verify_answer(self, answer: str, context: Any, question: str | None = None) -> AnswerResult:
         """Check each sentence of an answer against its context, which never touches the disk.
@@ -199,13 +203,17 @@ class Verifier:
         assert self.index is not None
         return IndexedFiles(self.index, [root for root in self._roots if root != self.index.folder])
 
-    def _verdicts(self, examples: Sequence[Example], min_confidence: float, cluster: Cluster = None) -> list[Verdict]:
+    def _verdicts(
+        self, examples: Sequence[Example], min_confidence: float, cluster: Cluster = None
+    ) -> list[Verdict]:
         self._language.check([example.claim for example in examples])
         tracked = track(examples, "Verifying", len(examples))
         if cluster is None:
             verdicts = self._judged(tracked)
         else:
-            verdicts = list(chain.from_iterable(spread(cluster, Verifier._judged, batches(tracked), Recipe.of(self))))
+            verdicts = list(
+                chain.from_iterable(spread(cluster, Verifier._judged, batches(tracked), Recipe.of(self)))
+            )
         for example, verdict in zip(examples, verdicts, strict=True):
             if (
                 verdict["label"] != NOT_ENOUGH_INFO

@@ -19,13 +19,21 @@ def model_card(run: Run, name: str, library: str, usage: str, limits: Sequence[s
     manifest = read_json(RunFolder(run.path).manifest) if run.path else {}
     commits, metrics = manifest.get("revisions", {}), run.metrics
     backbone = (run.model.encoder.spec or {}).get("backbone")
-    header = {"library_name": library, "pipeline_tag": "text-classification", "tags": ["factkit", "fact-checking"]}
+    header = {
+        "library_name": library,
+        "pipeline_tag": "text-classification",
+        "tags": ["factkit", "fact-checking"],
+    }
     if backbone in commits:
         header["base_model"] = backbone.partition("@")[0]
     if run.config.get("language"):
         header["language"] = run.config["language"]
     task = run.model.task
-    purpose = "It picks one of the choices" if task.multiple_choice else "It labels a claim, given evidence, as one of"
+    purpose = (
+        "It picks one of the choices"
+        if task.multiple_choice
+        else "It labels a claim, given evidence, as one of"
+    )
     sections = [
         "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in header.items()), "---"]),
         f"# {_code(name)}",
@@ -37,7 +45,8 @@ def model_card(run: Run, name: str, library: str, usage: str, limits: Sequence[s
         _table(("Split", "Source", "Examples used", "Evidence"), _data(run.config, metrics, commits))
         or "The run records no training data.",
         "## Metrics",
-        _table(("Split", "Metric", "Value", "95% interval"), _figures(metrics)) or "The run was never scored.",
+        _table(("Split", "Metric", "Value", "95% interval"), _figures(metrics))
+        or "The run was never scored.",
         "## Limits",
         "\n".join(f"- {limit}" for limit in (*limits, *_limits(run, manifest))),
     ]
@@ -47,14 +56,21 @@ def model_card(run: Run, name: str, library: str, usage: str, limits: Sequence[s
 def _parts(run: Run, commits: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     model, data = run.config["model"], run.config["data"]
     specs = {key: model.get(key) for key in ("encoder", "topics", "aggregator")}
-    for part, spec in (specs | {"retriever": data.get("retriever"), "decider": run.config.get("decider")}).items():
+    for part, spec in (
+        specs | {"retriever": data.get("retriever"), "decider": run.config.get("decider")}
+    ).items():
         if spec:
             yield part, _code(spec if isinstance(spec, str) else spec["type"])
-    named = {"backbone": (run.model.encoder.spec or {}).get("backbone"), "started from": run.config.get("start_from")}
+    named = {
+        "backbone": (run.model.encoder.spec or {}).get("backbone"),
+        "started from": run.config.get("start_from"),
+    }
     yield from ((part, _source(value, commits)) for part, value in named.items() if value)
 
 
-def _data(config: Mapping[str, Any], metrics: Mapping[str, Any], commits: Mapping[str, str]) -> Iterator[tuple]:
+def _data(
+    config: Mapping[str, Any], metrics: Mapping[str, Any], commits: Mapping[str, str]
+) -> Iterator[tuple]:
     for split in ("train", "dev", "test"):
         if split in metrics:
             figures, source = metrics[split], _source(config["data"].get(split), commits)
@@ -85,11 +101,16 @@ def _figures(metrics: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
         figures = figures.get("answers", figures)
         for name in filter(figures.__contains__, _FIGURES):
             interval = figures.get(f"{name}_interval")
-            yield split, name, f"{figures[name]:.3f}", "{:.3f} to {:.3f}".format(*interval) if interval else ""
+            yield (
+                split,
+                name,
+                f"{figures[name]:.3f}",
+                "{:.3f} to {:.3f}".format(*interval) if interval else "",
+            )
 
 
 def _limits(run: Run, manifest: Mapping[str, Any]) -> Iterator[str]:
-    yield "A verdict is a model's reading of the evidence that it was given, and can be wrong. Read the evidence."
+    yield "A verdict is a model's reading of the evidence, and can be wrong. Read the evidence too."
     yield "The figures hold for data like the above. No other domain or language was measured, and no bias."
     if "dev" in run.metrics:
         yield "Dev chose the weights and calibrated the probabilities, so its figures are optimistic."

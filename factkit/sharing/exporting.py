@@ -17,7 +17,10 @@ from factkit.modeling.prediction import read_batch
 from factkit.sharing.card import model_card
 
 log = logging.getLogger(__name__)
-_PAIRS = (("The lamp in the old garden is red.", "The lamp is not red."), ("Bread needs flour.", "It is old."))
+_PAIRS = (
+    ("The lamp in the old garden is red.", "The lamp is not red."),
+    ("Bread needs flour.", "It is old."),
+)
 _TOLERANCE = 1e-4
 _USAGE = """from transformers import pipeline
 
@@ -43,7 +46,9 @@ def export(run: str | Path | Run, output: str | Path) -> Path:
             model.encoder.export(partial, *_classifier(model), model.task.labels)
             _require_same_output(model, partial)
         except FactkitError as error:
-            raise FactkitError(f"this is no plain checkpoint: {error}. `factkit push` shares any run") from error
+            raise FactkitError(
+                f"this is no plain checkpoint: {error}. `factkit push` shares any run"
+            ) from error
         card = model_card(opened, folder.name, "transformers", _USAGE.format(folder.name), limits)
         (partial / "README.md").write_text(card, encoding="utf-8")
     for limit in limits:
@@ -77,7 +82,9 @@ def _classifier(model: Model) -> tuple[Tensor, Tensor]:
     bias, weight = logits[0], (logits[1 : 1 + width] - logits[0]).T
     expected = model.aggregator.probabilities(scores[1 + width :]).cpu()
     if not torch.allclose((trials @ weight.T + bias).softmax(-1), expected, atol=_TOLERANCE):
-        raise FactkitError(f"the aggregator '{(model.aggregator.spec or {}).get('type')}' is no linear classifier")
+        raise FactkitError(
+            f"the aggregator '{(model.aggregator.spec or {}).get('type')}' is no linear classifier"
+        )
     return weight / model.temperature.item(), bias / model.temperature.item()
 
 
@@ -90,6 +97,8 @@ def _require_same_output(model: Model, folder: Path) -> None:
     for premise, claim in _PAIRS:
         [own] = read_batch(model, [Query(claim, (Evidence(premise),))])
         with torch.no_grad():
-            found = plain(**tokenizer(premise, claim, truncation=True, return_tensors="pt")).logits[0].softmax(-1)
+            found = (
+                plain(**tokenizer(premise, claim, truncation=True, return_tensors="pt")).logits[0].softmax(-1)
+            )
         if not torch.allclose(found, torch.tensor(list(own.probabilities.values())), atol=10 * _TOLERANCE):
             raise FactkitError("transformers would give other probabilities than the run")

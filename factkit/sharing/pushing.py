@@ -24,7 +24,7 @@ def push(
     card: str | Path | None = None,
     dry_run: bool = False,
 ) -> dict[str, Any]:
-    """Upload a run as `name`, which `factkit.load` then opens. Gives its `name`, `revision`, `files` and `card`.
+    """Upload a run as `name`, for `factkit.load`. Gives its `name`, `revision`, `files` and `card`.
 
     A new repository is private unless `public`. `card` is a file to use in place of the generated card.
     With `dry_run` nothing is sent.
@@ -56,7 +56,9 @@ def _files(folder: RunFolder) -> dict[str, Path | bytes]:
     """Never the stored predictions, which quote the data, nor what the user keeps beside the run."""
     manifest, metrics = read_json(folder.manifest), read_json(folder.metrics)
     parts = (folder.weights, folder.encoder, folder.topics, folder.decider)
-    manifest["checksums"] = manifest.get("checksums") or checksums(folder.path, *(part.name for part in parts))
+    manifest["checksums"] = manifest.get("checksums") or checksums(
+        folder.path, *(part.name for part in parts)
+    )
     documents = {
         folder.manifest: manifest,
         folder.config: _shareable(folder.read_config()),
@@ -103,4 +105,6 @@ def _upload(name: str, files: dict[str, Path | bytes], public: bool) -> str:
     except Exception as error:  # The client's HTTP library differs between its versions.
         is_refused = getattr(getattr(error, "response", None), "status_code", None) in (401, 403)
         advice = "; run `hf auth login`, or set HF_TOKEN, with a token that may write there" * is_refused
-        raise FactkitError(f"cannot push to {constants.ENDPOINT}/{name}: {first_line(error)}{advice}") from error
+        raise FactkitError(
+            f"cannot push to {constants.ENDPOINT}/{name}: {first_line(error)}{advice}"
+        ) from error

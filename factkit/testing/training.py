@@ -32,7 +32,9 @@ def check_optimizer(optimizer: Optimizer | Spec) -> None:
     """Check that it goes downhill, obeys each group's rate, and has a state that can be resumed."""
     built: Optimizer = create(Optimizer, optimizer)
     moving, resting = (torch.nn.Parameter(torch.ones(2, 2)) for _ in range(2))
-    groups = [{"params": [item], "lr": 0.01, "peak_lr": 0.01, "weight_decay": 0.0} for item in (moving, resting)]
+    groups = [
+        {"params": [item], "lr": 0.01, "peak_lr": 0.01, "weight_decay": 0.0} for item in (moving, resting)
+    ]
     with calling("build"):
         stepper = built.build(groups)
     kept = [group.get("peak_lr") for group in stepper.param_groups]
@@ -61,7 +63,9 @@ def check_callback(callback: Callback | Spec) -> None:
     config, _ = read_config({"data": {"reader": "jsonl", "train": ""}, "model": model})
     settings = replace(config.trainer, callbacks=[built], device="cpu")
     assembled, prepared = prepare(config, {"train": Split(list(samples.CLAIMS), {})})
-    items = list(zip(prepared["train"], (target_of(item, assembled, {}) for item in samples.CLAIMS), strict=True))
+    items = list(
+        zip(prepared["train"], (target_of(item, assembled, {}) for item in samples.CLAIMS), strict=True)
+    )
     with TemporaryDirectory() as folder, calling("training with it"):
         trainer = Trainer(assembled, items, settings, config.seed, make_accelerator(settings))
         trainer.train(lambda: {"accuracy": 0.5}, Path(folder, "resume.pt"), "")
@@ -75,4 +79,6 @@ def _reloaded(state: Any) -> Any:
         torch.save(state, stream := io.BytesIO())
         return torch.load(io.BytesIO(stream.getvalue()), weights_only=True)
     except Exception as error:  # Pickling and unpickling raise many kinds.
-        raise AssertionError("its state must hold only numbers, text and tensors, in lists and dicts") from error
+        raise AssertionError(
+            "its state must hold only numbers, text and tensors, in lists and dicts"
+        ) from error

@@ -27,7 +27,12 @@ log = logging.getLogger(__name__)
 _PREPARED_AT_ONCE = 1024
 
 
-def prepare(config: Config, splits: dict[str, Split], device: torch.device | str = "cpu", transfer: Transfer | None = None) -> tuple[Model, dict[str, list[Prepared]]]:
+def prepare(
+    config: Config,
+    splits: dict[str, Split],
+    device: torch.device | str = "cpu",
+    transfer: Transfer | None = None,
+) -> tuple[Model, dict[str, list[Prepared]]]:
     """The untrained model, and its input for each example of each split."""
     parts, task, examples = config.model, config.data.reader.task, splits["train"].examples
     rows = [row for example in examples for row in configured_rows(example.query, task, parts)]

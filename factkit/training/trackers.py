@@ -33,7 +33,9 @@ def tracking(
 ) -> Iterator[None]:
     """`project` is the run's folder, or that of its sweep."""
     run, project = run.absolute(), project.absolute()
-    settings = flattened(filled | {"trainer": filled["trainer"] | {"tracker_options": None}})  # They hold keys.
+    settings = flattened(
+        filled | {"trainer": filled["trainer"] | {"tracker_options": None}}
+    )  # They hold keys.
     try:
         try:
             accelerator.log_with = [

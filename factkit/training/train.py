@@ -66,7 +66,12 @@ def train(
 
 
 def train_into(
-    folder: RunFolder, config: Config, filled: dict[str, Any], resume: bool, overwrite: bool, sweep: Path | None = None
+    folder: RunFolder,
+    config: Config,
+    filled: dict[str, Any],
+    resume: bool,
+    overwrite: bool,
+    sweep: Path | None = None,
 ) -> None:
     accelerator = make_accelerator(config.trainer)
     with ExitStack() as stack:

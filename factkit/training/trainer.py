@@ -137,7 +137,13 @@ class Trainer:
                 groups.setdefault((key, decay), []).append(parameter)
         rates = {"lr": self.config.lr, "pretrained_lr": self.config.pretrained_lr}
         return [
-            {"params": group, "lr": rates[key], "peak_lr": rates[key], "rate_name": key, "weight_decay": decay}
+            {
+                "params": group,
+                "lr": rates[key],
+                "peak_lr": rates[key],
+                "rate_name": key,
+                "weight_decay": decay,
+            }
             for (key, decay), group in groups.items()
         ]
 

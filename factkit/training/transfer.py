@@ -71,7 +71,9 @@ class Transfer:
         self.parts["evidence_head"] = "taken"
         has_same_input = model.coherence is None and earlier.coherence is None
         if model.coherence is not None:
-            has_same_input = self.parts["topics"] == "taken" and model.config.coherence == earlier.config.coherence
+            has_same_input = (
+                self.parts["topics"] == "taken" and model.config.coherence == earlier.config.coherence
+            )
             if has_same_input and earlier.coherence is not None:
                 model.coherence.load_state_dict(earlier.coherence.state_dict())
             self.parts["coherence"] = "taken" if has_same_input else "new: its topics or options differ"

@@ -46,6 +46,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if fault == "absent":
             self.send_error(404)
             return
+        if self.server.starts is not None:
+            self.send_range(fault)
+            return
         self.send_response(200)
         if fault != "break with no length":
             self.send_header("Content-Length", str(len(BODY)))
@@ -58,6 +61,17 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if fault in (None, "stall", "alter"):
             self.wfile.write(BODY[half:][:: -1 if fault == "alter" else 1])
 
+    def send_range(self, fault):
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.server.starts.append(start)
+        self.send_response(206 if start else 200)
+        self.send_header("Accept-Ranges", "bytes")
+        self.send_header("Content-Length", str(len(BODY) - start))
+        self.end_headers()
+        self.wfile.write(
+            BODY[start:][: 32768 if fault == "break" else None][:: -1 if fault == "alter" else 1]
+        )
+
     def log_message(self, *args):
         pass
 
@@ -65,7 +79,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.faults, server.requests = [], 0
+        server.faults, server.requests, server.starts = [], 0, None
         server.stalled, server.go_on = queue.Queue(), threading.Event()
         server.handle_error = lambda *args: None  # Killed clients break the pipe.
         server.download = Download(f"http://127.0.0.1:{server.server_port}/data.zip", CHECKSUM)
@@ -163,3 +177,18 @@ def test_any_address_gives_a_file_inside_the_cache(server, tmp_path, ending):
     path = fetch(Download(server.download.url.replace("data.zip", ending), CHECKSUM))
     assert path.resolve().parent.parent == (tmp_path / "downloads").resolve()
     assert "\\" not in path.name and path.read_bytes() == BODY
+
+
+def test_a_download_goes_on_where_it_broke(server, kept):
+    server.starts, server.faults = [], ["break", "break", "absent"]
+    with pytest.raises(FactkitError, match="goes on where it broke"):
+        fetch(server.download)
+    assert fetch(server.download).read_bytes() == BODY
+    assert (server.starts, kept()) == ([0, 32768, 65536], ["data.zip"])
+
+
+def test_pieces_that_do_not_fit_together_are_not_kept(server, kept):
+    server.starts, server.faults = [], ["break", "alter"]
+    with pytest.raises(FactkitError, match="SHA256"):
+        fetch(server.download)
+    assert kept() == [] and fetch(server.download).read_bytes() == BODY

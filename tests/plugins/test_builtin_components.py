@@ -111,7 +111,8 @@ def test_parser(file):
 
 
 @pytest.mark.parametrize(
-    ("kind", "name"), [(kind, name) for kind in ("optimizer", "schedule", "callback") for name in built_in(kind)]
+    ("kind", "name"),
+    [(kind, name) for kind in ("optimizer", "schedule", "callback") for name in built_in(kind)],
 )
 def test_what_the_trainer_uses(kind, name):
     getattr(testing, f"check_{kind}")(name)

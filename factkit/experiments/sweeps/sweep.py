@@ -108,7 +108,9 @@ def _on_cluster(cluster: Cluster, jobs: list[_Job]) -> Iterator[tuple[bool, str 
     """A run whose worker is lost is resumed by another, from its last checkpoint."""
     for job, (is_finished, cause) in zip(jobs, spread(cluster, _attempt, jobs, on_loss=_failed), strict=True):
         if is_finished and not job.folder.is_finished:
-            yield _failed(job, FactkitError(f"the workers must share the folder {job.plan.output.absolute()}"))
+            yield _failed(
+                job, FactkitError(f"the workers must share the folder {job.plan.output.absolute()}")
+            )
             continue
         if is_finished:
             log.info("Run %s is finished: %s, seed %d", job.number, job.variant.name, job.seed)

@@ -60,7 +60,9 @@ class Checkpoint(nn.Module):
             if classifier:
                 self.logits_and_states(pairs)
             alone = [
-                self.model(**self.tokenizer(*texts, truncation=True, max_length=len(pair), return_tensors="pt"))[0][0]
+                self.model(
+                    **self.tokenizer(*texts, truncation=True, max_length=len(pair), return_tensors="pt")
+                )[0][0]
                 for texts, pair in zip(_PROBES, pairs, strict=True)
             ]
         except Exception as error:  # Whatever that family raises.
@@ -149,7 +151,9 @@ class Checkpoint(nn.Module):
     def pad(self, rows: Sequence[np.ndarray], value: int = 0) -> Tensor:
         tensors = [torch.as_tensor(row, dtype=torch.long) for row in rows]
         side = "left" if self._reads_last_token else "right"
-        return pad_sequence(tensors, batch_first=True, padding_value=value, padding_side=side).to(self.model.device)
+        return pad_sequence(tensors, batch_first=True, padding_value=value, padding_side=side).to(
+            self.model.device
+        )
 
     def logits(self, pairs: Sequence[Pair]) -> Tensor:
         """The classifier's scores, [pairs, labels]."""

@@ -103,9 +103,7 @@ def _tokenizer(name: str, config: Any, where: dict[str, Any]) -> Any:
         found = tokenizer_class_from_name(named.removesuffix("Fast"))
         if found and not (isinstance(found, type) and issubclass(found, PreTrainedTokenizerBase)):
             raise ValueError(f"its tokenizer_class {named!r} is not a tokenizer")
-    tokenizer = AutoTokenizer.from_pretrained(
-        name, config=config, trust_remote_code=False, **where
-    )
+    tokenizer = AutoTokenizer.from_pretrained(name, config=config, trust_remote_code=False, **where)
     if tokenizer.vocab_size <= len(tokenizer.all_special_tokens) + 2:  # What is built when no file is found.
         raise OSError("its tokenizer's files are missing")
     tokenizer.chat_template = None  # Unused here, and saving takes file names from it.

@@ -66,7 +66,9 @@ class PairTokenizer:
             # A SentencePiece vocabulary has "[SEP]" or "</s>" as a piece like any other. A space parts it.
             while (parted := self._parted(item, texts)) != texts:
                 texts = parted
-                [item] = encoded[position : position + 1] = self._encode_as_typed(texts[:1], texts[1:], max_length)
+                [item] = encoded[position : position + 1] = self._encode_as_typed(
+                    texts[:1], texts[1:], max_length
+                )
         return encoded
 
     def _parted(self, item: Any, texts: list[str]) -> list[str]:

@@ -11,7 +11,9 @@ from factkit_plugins.encoders.loading import bare_model
 from factkit_plugins.encoders.nli_head import last_linear
 
 
-def write_plain(checkpoint: Checkpoint, folder: Path, weight: Tensor, bias: Tensor, labels: Sequence[str]) -> None:
+def write_plain(
+    checkpoint: Checkpoint, folder: Path, weight: Tensor, bias: Tensor, labels: Sequence[str]
+) -> None:
     """`weight` and `bias` take the place of the checkpoint's last linear layer."""
     config = deepcopy(checkpoint.model.config)
     config.id2label = dict(enumerate(labels))

@@ -101,7 +101,11 @@ class SnopesReader(TextReader):
             log.warning("%s: dropped %d claim(s) with other verdicts: %s", path, dropped.total(), counts)
 
     def _with_verdicts(self, path: Source) -> Iterator[tuple[str, Example, str]]:
-        read = self._csv_examples(path) if isinstance(path, Path) and _is_csv(path) else self._json_examples(path)
+        read = (
+            self._csv_examples(path)
+            if isinstance(path, Path) and _is_csv(path)
+            else self._json_examples(path)
+        )
         for place, example, verdict in read:
             yield place, example if self.pages == "listed" else replace(example, documents=None), verdict
 
@@ -195,7 +199,9 @@ def _csv_rows(table: Table) -> Iterator[tuple[str, list[str]]]:
         has_begun = True
 
 
-def _crawled_rows(headings: list[str], rows: Iterator[tuple[str, list[str]]]) -> Iterator[tuple[str, list[str]]]:
+def _crawled_rows(
+    headings: list[str], rows: Iterator[tuple[str, list[str]]]
+) -> Iterator[tuple[str, list[str]]]:
     """In the licensed file's layout. The crawler writes no id, so a row's is its position."""
     for position, (place, row) in enumerate(rows, 1):
         if len(row) != len(headings):

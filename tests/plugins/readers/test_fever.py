@@ -226,3 +226,17 @@ def test_of_many_kernel_gat_candidates_the_best_five_are_kept(tmp_path):
     record = {"claim": "c", "evidence": [[page, 0, "text", score] for score, page in enumerate("ABCDEFG")]}
     [example] = Reader.create("fever").read(write_jsonl(tmp_path / "a.jsonl", [record]))
     assert [item.title for item in example.evidence] == list("CDEFG")
+
+
+def test_a_submission_decomposes_accents_whatever_the_corpus_has():
+    cited = [{"id": unicodedata.normalize("NFC", f"{AMELIE}:2")}]
+    [line] = Reader.create("fever").write_submission([{"id": "1", "label": "SUPPORTS", "evidence": cited}])
+    assert json.loads(line)["predicted_evidence"] == [[AMELIE, 2]]
+
+
+def test_a_data_folder_may_hold_part_of_the_official_release(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACTKIT_DATA", str(tmp_path))
+    dev = write_jsonl(tmp_path / "fever/shared_task_dev.jsonl", [])
+    data = factkit.check("fever-cpu")["data"]
+    assert (data["dev"], data["test"]) == (str(dev), None)
+    assert data["train"]["url"].endswith("/train.jsonl") and data["corpus"]["size"] == "1.7 GB"

@@ -108,3 +108,17 @@ def test_other_verdicts_in_json_lines_are_dropped_and_counted(tmp_path, caplog):
         "REFUTES",
     ]
     assert "scam 1" in caplog.text
+
+
+def test_the_crawlers_csv_is_read_by_its_headings(tmp_path):
+    headings = (
+        "Snopes URL,Commoncrawl URL,Offset,Length,Category,SubCategory,Headline,Description,Source,Claim,"
+        "Truthfulness,Evidence,Origin,Snippets,Stance,Evidence_Sentences"
+    )
+    start = ["u", "c", 1, 2, "", "", "", "", "", "A cat", "mostly false", "<p>No.</p>", "THE ARTICLE"]
+    with (path := tmp_path / "Corpus2_annotated.csv").open("w", newline="") as file:
+        rows = [[*start, " 0_{No.} 1_{A dog.}", "refute", "x_1"], [*start, " 0_{Really.}", " ", " "]]
+        csv.writer(file).writerows([headings.split(","), *rows])
+    [cat] = Reader.create("snopes").read_labelled(path)
+    assert (cat.id, cat.claim, cat.label, cat.gold) == ("1", "A cat", "REFUTES", (("u_0:1",),))
+    assert [item.text for item in cat.evidence] == ["No.", "A dog.", "Really."]

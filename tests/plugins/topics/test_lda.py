@@ -71,3 +71,9 @@ def test_a_gensim_that_the_batched_fit_does_not_suit_fits_alone(lda, monkeypatch
     plain.fit(TEXTS, seed=1)
     assert "slower" in caplog.text
     np.testing.assert_allclose(plain.topic_words(), lda.topic_words(), atol=1e-3)
+
+
+def test_without_gensim_the_error_says_why(monkeypatch):
+    monkeypatch.setattr("factkit_plugins.libraries.find_spec", lambda name: None)
+    with pytest.raises(FactkitError, match=r"needs gensim, which has no wheel for Python 3\.14"):
+        Lda().fit(["bees make honey"], 0)
