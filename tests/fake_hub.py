@@ -5,8 +5,10 @@ import hashlib
 import http.server
 import json
 import re
+import socket
 import threading
 from contextlib import contextmanager
+from functools import partial
 from urllib.parse import unquote, urlparse
 
 
@@ -82,6 +84,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         pass
 
 
+def _only_to(hub, connect, address, *args, **kwargs):
+    assert address == hub.server_address, f"a test tried to reach {address}"
+    return connect(address, *args, **kwargs)
+
+
 @contextmanager
 def serving(folder, patch):
     """Points the hub's client at a new stand-in, with an empty cache and no token."""
@@ -92,6 +99,10 @@ def serving(folder, patch):
         patch.setenv("no_proxy", "127.0.0.1")
         patch.delenv("HF_TOKEN", raising=False)
         patch.setattr(hf_api.api, "endpoint", hub.url)
+        patch.setattr(
+            "transformers.utils.hub._hf_api", None, raising=False
+        )  # It remembers its first address.
+        patch.setattr(socket, "create_connection", partial(_only_to, hub, socket.create_connection))
         for name, value in {
             "ENDPOINT": hub.url,
             "HUGGINGFACE_CO_URL_TEMPLATE": hub.url + "/{repo_id}/resolve/{revision}/{filename}",

@@ -94,7 +94,7 @@ def kept(tmp_path, monkeypatch):
     """Lists the files in an empty download cache of the test's own."""
     monkeypatch.setenv("FACTKIT_CACHE", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    return lambda: [path.name for path in (tmp_path / "downloads").rglob("*") if path.is_file()]
+    return lambda: [path.name for path in (tmp_path / "downloads").glob("*/**/*") if path.is_file()]
 
 
 def start(download, file_size=10**9):

@@ -80,7 +80,7 @@ def test_labels_keep_their_weights_by_name(further, tiny_run):
     ],
 )
 def test_a_changed_part_starts_anew_over_the_runs_encoder(further, tiny_run, settings, new):
-    run = further(**settings)
+    run = further(records=toy_records(), **settings)
     assert {
         part for part, fate in run.metrics["train"]["started_from"].items() if fate.startswith("new")
     } == new

@@ -13,8 +13,8 @@ import factkit
 from factkit import Encoder, Evidence, FactkitError, Row, Task
 from factkit_plugins.encoders.checkpoint import Checkpoint
 
-STEPPED = ["bert", "roberta", "xlm-roberta", "distilbert", "deberta", "deberta-v2", "electra"]
-WHOLE = ["albert", "xlnet", "bart", "modernbert", "mpnet", "gpt2"]
+STEPPED = ["bert", "roberta", "xlm-roberta", "distilbert", "deberta", "deberta-v2", "electra", "mpnet"]
+WHOLE = ["albert", "xlnet", "bart", "modernbert", "gpt2"]
 PAIRS = [
     ("bread needs flour near the old town", "the lamp is red"),
     ("the river is not red", "the river is blue"),
