@@ -20,6 +20,7 @@ from factkit.files.downloads import Location, NameOrPath
 from factkit.interfaces.augmenter import Augmenter
 from factkit.interfaces.callback import Callback
 from factkit.interfaces.decider import Decider
+from factkit.interfaces.losses import NamedLosses
 from factkit.interfaces.optimizer import Optimizer
 from factkit.interfaces.parser import Parser
 from factkit.interfaces.reader import Reader
@@ -163,7 +164,7 @@ def _inconsistencies(config: Config) -> list[str]:
 
 
 def _loss_problems(config: Config) -> list[str]:
-    parts = [config.model.encoder, config.model.aggregator, *config.trainer.callbacks]
+    parts: list[NamedLosses] = [config.model.encoder, config.model.aggregator, *config.trainer.callbacks]
     names = ["loss", "encoder", *_WEIGHTED_IN_MODEL]
     added = [name for part in parts for name in part.loss_weights]
     problems = [

@@ -18,7 +18,7 @@ def model_card(run: Run, name: str, library: str, usage: str, limits: Sequence[s
     """Markdown under the hub's header. It names files without their folders, and quotes no example."""
     manifest = read_json(RunFolder(run.path).manifest) if run.path else {}
     commits, metrics = manifest.get("revisions", {}), run.metrics
-    backbone = (run.model.encoder.spec or {}).get("backbone")
+    backbone = (run.model.encoder.spec or {}).get("backbone", "")
     header = {
         "library_name": library,
         "pipeline_tag": "text-classification",

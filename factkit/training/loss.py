@@ -44,7 +44,7 @@ class Objective(nn.Module):
     ) -> None:
         super().__init__()
         self.model = model
-        self.parts = (model.encoder, model.aggregator, *callbacks)
+        self.parts: tuple[NamedLosses, ...] = (model.encoder, model.aggregator, *callbacks)
         self.weights = {
             "verdict": model.config.verdict_weight,
             "encoder": 1.0,
