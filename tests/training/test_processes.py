@@ -53,7 +53,8 @@ def test_two_processes_equal_one(tiny_config, tiny_backbone, tmp_path, monkeypat
     tiny_config["model"]["encoder"]["backbone"] = str(backbone)
     # 17 examples leave one for the last step, and an odd dev set cannot be halved.
     sizes = {"epochs": 2, "batch_size": 2, "accumulation": 4, "max_examples": 17, "max_eval_examples": 7}
-    tiny_config["trainer"] |= sizes | {"gradient_checkpointing": True}
+    tiny_config["trainer"] |= sizes | {"gradient_checkpointing": True, "eval_steps": 2}
+    tiny_config["trainer"]["callbacks"] = ["time-limit"]  # The processes then confer on whether to stop.
     (tmp_path / "config.jsonnet").write_text(json.dumps(tiny_config))
     (tmp_path / "spy.py").write_text(SPY)
     monkeypatch.setenv("FACTKIT_CACHE", str(tmp_path / "cache"))
