@@ -172,7 +172,9 @@ class _Setting:
         for plugin in self.plugins:
             include(plugin)
         for kind, name, component in pickle.loads(self.classes):
-            REGISTRIES[kind].add(name, component)
+            # A worker on this machine has run the caller's script already, under another name.
+            if getattr(REGISTRIES[kind].added().get(name), "__module__", "") != "__mp_main__":
+                REGISTRIES[kind].add(name, component)
 
 
 def _work(setting: _Setting, job: bytes) -> tuple[Any, str | None, list[str]]:

@@ -111,7 +111,7 @@ def _figures(metrics: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
 
 def _limits(run: Run, manifest: Mapping[str, Any]) -> Iterator[str]:
     yield "A verdict is a model's reading of the evidence, and can be wrong. Read the evidence too."
-    yield "The figures hold for data like the above. No other domain or language was measured, and no bias."
+    yield "The figures hold for data like the above. Other domains, languages and bias were not measured."
     if "dev" in run.metrics:
         yield "Dev chose the weights and calibrated the probabilities, so its figures are optimistic."
     elif run.path and "tuning" not in run.metrics:

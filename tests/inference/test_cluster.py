@@ -2,13 +2,17 @@
 
 import json
 import os
+import subprocess
+import sys
 
+import catalogue
 import pytest
 from support import toy_records, write_jsonl
 
 import factkit
 from factkit import FactkitError
-from factkit.inference.cluster import connected
+from factkit.inference.cluster import _Setting, connected
+from factkit.registry import REGISTRIES
 
 # The first worker to reach its fourth batch while the file exists takes the file away, and dies.
 MORTAL = """
@@ -30,6 +34,15 @@ class Mortal(MeanPooling):
                 pass
         return super().forward(encoding)
 """
+# Each new worker would spend seconds on imports, so they are forked from a process that has done them.
+CLUSTER = """
+import os, dask, spacy, torch._dynamo, factkit.experiments.sweeps.sweep, factkit.inference.verifier
+from factkit.inference.cluster import connected
+
+with dask.config.set({"distributed.worker.multiprocessing-method": "fork"}), connected(2) as client:
+    print(client.scheduler.address, flush=True)
+    os.read(0, 1)
+"""
 CLAIMS = [item | {"id": f"{copy}-{item['id']}"} for copy in range(100) for item in toy_records()]
 
 
@@ -43,7 +56,11 @@ def trigger(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client():
-    with connected(2) as client:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        subprocess.Popen([sys.executable, "-c", CLUSTER], **pipes) as cluster,
+        connected(cluster.stdout.readline().strip()) as client,
+    ):
         yield client
 
 
@@ -61,13 +78,24 @@ def run(base, tmp_path_factory):
     return factkit.train(base, tmp_path_factory.mktemp("cluster") / "run")
 
 
+def typed_schedule(name, module):
+    """As if it stood in a script or a notebook."""
+    members = {"__module__": module, "factor": lambda self, step, steps: 20.0}
+    factkit.Schedule.register(name)(type(factkit.Schedule)("Typed", (factkit.Schedule,), members))
+    return name
+
+
 def weights(folder):
     return {file.relative_to(folder): file.read_bytes() for file in folder.glob("*/*/model.safetensors")}
 
 
 def test_a_sweep_survives_a_killed_worker(base, client, trigger, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    variants = {"slow": {}, "fast": {"trainer.lr": 0.1}, "broken": {"data.train": "absent.jsonl"}}
+    variants = {
+        "plain": {},
+        "own": {"trainer.schedule": typed_schedule("test-typed", "__main__")},
+        "broken": {"data.train": "absent.jsonl"},
+    }
     plan = {"base": base, "variants": variants, "seeds": [1, 2]}
     trigger.touch()
     spread = factkit.sweep(plan, "two", cluster=client)
@@ -75,6 +103,15 @@ def test_a_sweep_survives_a_killed_worker(base, client, trigger, tmp_path, monke
     alone = factkit.sweep(plan, "one")
     assert json.dumps(spread).replace("two", "one") == json.dumps(alone) and len(alone["failures"]) == 2
     assert weights(tmp_path / "two") == weights(tmp_path / "one") and len(weights(tmp_path / "one")) == 4
+
+
+def test_a_worker_that_has_run_the_callers_script_keeps_its_classes():
+    typed_schedule("test-twice", "__main__")
+    setting = _Setting.of_this_process()
+    del catalogue.REGISTRY["factkit", "schedule", "test-twice"]
+    typed_schedule("test-twice", "__mp_main__")
+    setting.apply()
+    assert REGISTRIES["schedule"].get("test-twice").__module__ == "__mp_main__"
 
 
 def test_a_prediction_survives_a_killed_worker(run, client, trigger, cli, tmp_path):
