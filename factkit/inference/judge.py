@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import cast
 
 from factkit.data import VERDICTS, Citation, Evidence, Example, Query, cite
+from factkit.files.hub import split_revision
 from factkit.index import Index
 from factkit.inference.long_text import claim_parts, most_decided, weakest, windows_of
 from factkit.interfaces.decider import Case, Judge, Reading
@@ -36,7 +37,7 @@ class ModelJudge(Judge):
     ) -> None:
         self.model, self.ranker, self.index, self.explain = model, ranker, index, explain
         self.task = model.task
-        self.model_name = str((model.encoder.spec or {}).get("backbone", ""))
+        self.model_name = split_revision(str((model.encoder.spec or {}).get("backbone", "")))[0]
         self.joins_evidence = model.config.join_evidence
         self.wants_stances = wants_stances
         self._known: dict[Query, Reading] = {}

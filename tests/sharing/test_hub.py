@@ -13,6 +13,7 @@ from support import toy_records
 
 import factkit
 from factkit import FactkitError
+from factkit.inference.judge import ModelJudge
 
 CLAIMS = toy_records()[:3]
 
@@ -55,6 +56,8 @@ def test_a_revision_is_obeyed_and_recorded(hub, tiny_backbone, tiny_ranker, tiny
     first = hub.commit("me/nli", files_of(tiny_backbone))
     second = hub.commit("me/nli", files_of(tiny_ranker))
     assert factkit.load(f"me/nli@{first}").predict(CLAIMS) == factkit.load(tiny_backbone).predict(CLAIMS)
+    # A learnt decider knows its model by this name.
+    assert ModelJudge(factkit.load(f"me/nli@{first}").model, None).model_name == "me/nli"
     data, model = (
         {"reader": "jsonl", "train": toy_file},
         {"encoder": {"type": "cross-encoder", "backbone": "me/nli"}},
