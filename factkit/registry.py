@@ -23,10 +23,14 @@ KINDS = {
     "augmenter": ("factkit.augmenters", "Augmenter"),
     "retriever": ("factkit.retrievers", "Retriever"),
     "decider": ("factkit.deciders", "Decider"),
+    "optimizer": ("factkit.optimizers", "Optimizer"),
+    "schedule": ("factkit.schedules", "Schedule"),
+    "callback": ("factkit.callbacks", "Callback"),
 }
 """Each kind's entry-point group and interface."""
 
 C = TypeVar("C", bound=type)
+_included: dict[str, None] = {}
 
 
 @cache
@@ -78,6 +82,10 @@ class Registry:
             raise self._duplicate(name, self._registered.get(name), component)
         self._registered.register(name, func=component)
 
+    def added(self) -> dict[str, type]:
+        """Those that a decorator has registered in this process."""
+        return self._registered.get_all()
+
     def get(self, name: str) -> Any:
         points = self._points(name)
         if len(points) > 1:
@@ -117,8 +125,9 @@ REGISTRIES = {kind: Registry(kind) for kind in KINDS}
 
 def find_registry(kind: str) -> Registry:
     """A kind by any of its names: encoder, encoders, topics, topic-encoder."""
+    plain = re.sub("[-_]", "", kind.lower()).replace("optimiser", "optimizer").removesuffix("s")
     for name, (_, interface) in KINDS.items():
-        if re.sub("[-_]", "", kind.lower()).removesuffix("s") in (name.removesuffix("s"), interface.lower()):
+        if plain in (name.removesuffix("s"), interface.lower()):
             return REGISTRIES[name]
     raise FactkitError(f"unknown kind '{kind}'; {suggest(kind, KINDS)}")
 
@@ -177,6 +186,12 @@ def include(plugin: str | Path) -> None:
         raise
     except Exception as error:
         raise FactkitError(f"cannot include {plugin}: {type(error).__name__}: {error}") from error
+    _included[str(path.resolve() if path.suffix == ".py" else plugin)] = None
+
+
+def included() -> tuple[str, ...]:
+    """What `include` has loaded, for a cluster's workers to load too."""
+    return tuple(plugin for plugin in _included if not plugin.endswith(".py") or Path(plugin).is_file())
 
 
 def _import_file(path: Path) -> None:

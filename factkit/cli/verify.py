@@ -11,9 +11,10 @@ import click
 
 import factkit
 from factkit.cli.common import (
-    FILE,
+    DATA,
     PATH,
     Command,
+    cluster_option,
     component_option,
     device_option,
     encoding_option,
@@ -73,7 +74,7 @@ def verifier_options(command: Any) -> Any:
 @click.command(cls=Command)
 @click.argument("texts", metavar="[CLAIM]...", nargs=-1)
 @verifier_options
-@click.option("--claims", "claims_file", type=FILE, help="Claims in a text, CSV or JSON Lines file.")
+@click.option("--claims", "claims_file", type=DATA, help="Claims in a text, CSV, JSON Lines or Parquet file.")
 @click.option(
     "--answers",
     type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
@@ -99,6 +100,7 @@ def verifier_options(command: Any) -> Any:
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page to review them on."
 )
+@cluster_option
 @json_option
 def verify(
     texts: tuple[str, ...],
@@ -112,6 +114,7 @@ def verify(
     tolerance: float | None,
     html: Path | None,
     as_json: bool,
+    cluster: str | None,
     **arguments: Any,
 ) -> None:
     """Check claims against documents, or answers against their context, and cite the evidence.
@@ -133,7 +136,7 @@ def verify(
         others |= {"--within": within, "--min-confidence": min_confidence}
         if given := [name for name, value in others.items() if value]:
             raise FactkitError(f"--answers does not go with {given[0]}: answers bring their own context")
-        groups = _check_answers(answers, claims_encoding, html, as_json, arguments)
+        groups = _check_answers(answers, claims_encoding, html, as_json, arguments, cluster)
     else:
         if paths := list(filter(os.path.isfile, texts)):
             raise FactkitError(f"{paths[0]} is a file, not a claim; put --docs or --claims before each file")
@@ -143,7 +146,7 @@ def verify(
         # A gate must not pass a claim because the document that refutes it could not be read.
         exclude = [path for path in (claims_file, html) if path]
         verifier = factkit.Verifier(**arguments, exclude=exclude, skip_unreadable=not fail_on)
-        verdicts = verifier.verify(claims, split, min_confidence, within)
+        verdicts = verifier.verify(claims, split, min_confidence, within, cluster)
         if html:  # First, so that it survives a closed pipe.
             from factkit.display.review_items import claim_items
 
@@ -164,19 +167,27 @@ def _print_verdicts(verdicts: list[Any], as_json: bool) -> None:
 
 
 def _check_answers(
-    file: Path, encoding: str, html: Path | None, as_json: bool, arguments: dict[str, Any]
+    file: Path,
+    encoding: str,
+    html: Path | None,
+    as_json: bool,
+    arguments: dict[str, Any],
+    cluster: str | None,
 ) -> list[Sequence[Any]]:
     """Each answer's sentences. A bad line ends it, once the results before that line are out."""
     from factkit.display.answer_lines import print_answer, print_totals
     from factkit.display.review_items import answer_item
-    from factkit.files import decode_lines, parse_records, read_lines
+    from factkit.files import decode_lines, parse_records, read_records
     from factkit.progress import track
 
     name = "standard input" if str(file) == "-" else str(file)
-    lines = decode_lines(sys.stdin.buffer, name, encoding) if str(file) == "-" else read_lines(file, encoding)
+    records, copies = tee(
+        parse_records(decode_lines(sys.stdin.buffer, name, encoding), name)
+        if str(file) == "-"
+        else read_records(file, encoding)
+    )
     verifier, results, items = factkit.Verifier(**arguments), [], []
-    records, copies = tee(parse_records(lines, name))
-    checked = zip(verifier.verify_answers(records), copies, strict=True)
+    checked = zip(verifier.verify_answers(records, cluster), copies, strict=True)
     is_streamed = not (as_json or html)  # A closed pipe would end the checking before the page is whole.
     notice = f"The command was stopped before the end of {name}, so answers are missing."
     try:
@@ -214,12 +225,15 @@ def _brings_evidence(claim: "str | Claim") -> bool:
 
 
 def _gather_claims(
-    texts: Iterable[str], file: Path | None, split: bool, encoding: str
+    texts: Iterable[str], file: Path | str | None, split: bool, encoding: str
 ) -> list["str | Claim"]:
-    from factkit.files.claims import Claim, read_claims, read_passages, read_stream
+    from factkit.files.claims import Claim, claims_of_rows, read_claims, read_passages, read_stream
+    from factkit.files.hub import data_set_rows
 
     claims: list[str | Claim] = [text for text in texts if text != "-"]
-    if file:
+    if isinstance(file, str):
+        claims += claims_of_rows(data_set_rows(file))
+    elif file:
         claims += (read_passages if split else read_claims)(file, encoding)
     if "-" in texts or not (claims or file or sys.stdin.isatty()):
         claims += read_stream(sys.stdin.buffer, split, encoding)

@@ -1,7 +1,5 @@
 """The sections of a config. docs/configs.md explains each key."""
 
-import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,24 +7,31 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from factkit.config.given import as_json, with_tables_staged
 from factkit.config.idle import warn_of_idle_component_options, warn_of_idle_options
 from factkit.config.jsonnet import evaluate_file, find_config, shipped_configs
 from factkit.config.model import ModelConfig
-from factkit.config.overrides import Overrides, apply_overrides
+from factkit.config.origin import with_inherited_model
+from factkit.config.overrides import Overrides, apply_overrides, as_pairs
 from factkit.config.pipeline import PipelineConfig, is_pipeline, read_pipeline
 from factkit.data import Example, Prediction
 from factkit.errors import ConfigError, FactkitError, suggest
-from factkit.files.downloads import Location
+from factkit.files.downloads import Location, NameOrPath
 from factkit.interfaces.augmenter import Augmenter
+from factkit.interfaces.callback import Callback
 from factkit.interfaces.decider import Decider
+from factkit.interfaces.losses import NamedLosses
+from factkit.interfaces.optimizer import Optimizer
 from factkit.interfaces.parser import Parser
 from factkit.interfaces.reader import Reader
 from factkit.interfaces.retriever import Retriever
+from factkit.interfaces.schedule import Schedule
 from factkit.metrics import by_dotted_name
 from factkit.options import build, build_and_fill
 
 ConfigSource = str | Path | Mapping[str, Any]
 """A Jsonnet file, the name of a shipped config, or the config itself."""
+_WEIGHTED_IN_MODEL = ("verdict", "evidence", "attention")
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class TrainerConfig:
     pretrained_lr: NonNegativeFloat = 2e-5
     weight_decay: NonNegativeFloat = 0.01
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.1
-    schedule: Literal["linear", "constant"] = "linear"
+    schedule: Literal["linear", "constant"] | Schedule = "linear"
     clip: PositiveFloat | None = 1.0
     trained_layers: NonNegativeInt | None = None
     cache_frozen: bool = False
@@ -68,6 +73,11 @@ class TrainerConfig:
     precision: Literal["fp32", "bf16", "fp16"] = "fp32"
     checkpoint_seconds: NonNegativeFloat = 120.0
     trackers: tuple[str, ...] = ()
+    tracker_options: dict[str, dict[str, Any]] | None = None
+    optimizer: Optimizer = cast(Any, "adamw")  # noqa: RUF009
+    callbacks: list[Callback] = cast(Any, ())  # noqa: RUF009
+    loss_weights: dict[str, NonNegativeFloat] | None = None
+    eval_steps: PositiveInt | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,7 @@ class Config:
     min_support: Annotated[float, Field(ge=0, le=1)] = 0.0
     language: str | None = None
     fast: dict[str, Any] | None = None
+    start_from: NameOrPath | None = None
 
 
 def read_config(
@@ -97,12 +108,19 @@ def read_config(
         raise FactkitError(f"{source}: a config is an object with the keys data, model and trainer")
     if is_sweep(raw):
         raise FactkitError("this is a sweep, not one config; run it with `factkit sweep`")
-    changed = apply_overrides(raw, overrides, with_defaults)
-    config, filled = _build(changed)
+    config, filled = _build(changed_config(raw, overrides))
     if problems := _inconsistencies(config):
         raise ConfigError(problems)
     warn_of_idle_options(config)
     return config, filled
+
+
+def changed_config(raw: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """The model is inherited first, so that an override can change one of its options."""
+    overrides = overrides if isinstance(overrides, Mapping) else list(overrides)
+    if isinstance(origin := as_pairs(overrides).get("start_from", raw.get("start_from")), str | Path):
+        raw = with_inherited_model(raw, origin)
+    return with_tables_staged(apply_overrides(raw, overrides, with_defaults))
 
 
 def _find(source: str | Path) -> Path:
@@ -115,7 +133,7 @@ def is_sweep(raw: object) -> bool:
 
 
 def _build(raw: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
-    return build_and_fill(Config, json.loads(json.dumps(raw, default=os.fspath)))
+    return build_and_fill(Config, as_json(with_tables_staged(raw)))
 
 
 def with_defaults(raw: dict[str, Any]) -> dict[str, Any]:
@@ -137,6 +155,28 @@ def _inconsistencies(config: Config) -> list[str]:
         problems.append("data.add_gold: it shuffles the evidence, so model.max_evidence would cut at random")
     if config.trainer.monitor != "accuracy":
         problems += monitor_problems(config)
+    problems += [
+        f"trainer.tracker_options.{name}: it is not among trainer.trackers"
+        for name in config.trainer.tracker_options or ()
+        if name not in config.trainer.trackers
+    ]
+    return problems + _loss_problems(config)
+
+
+def _loss_problems(config: Config) -> list[str]:
+    parts: list[NamedLosses] = [config.model.encoder, config.model.aggregator, *config.trainer.callbacks]
+    names = ["loss", "encoder", *_WEIGHTED_IN_MODEL]
+    added = [name for part in parts for name in part.loss_weights]
+    problems = [
+        f"two losses are named '{name}'" for name in dict.fromkeys(added) if (names + added).count(name) > 1
+    ]
+    for name in config.trainer.loss_weights or ():
+        if name in _WEIGHTED_IN_MODEL:
+            problems.append(f"trainer.loss_weights.{name}: set model.{name}_weight instead")
+        elif name not in (known := ["encoder", *added]):
+            problems.append(
+                f"trainer.loss_weights.{name}: no component has this loss; {suggest(name, known)}"
+            )
     return problems
 
 

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 from factkit.errors import FactkitError
 from factkit.files.native import claim_of, fold_keys, id_of
+from factkit.files.rows import Rows
 from factkit.files.tables import Table
 from factkit.files.text import (
     TABLE_SUFFIXES,
@@ -17,6 +18,7 @@ from factkit.files.text import (
     parse_records,
     read_lines,
     suffix_of,
+    typed_rows,
 )
 
 _Records = Iterable[tuple[str, dict[str, Any]]]
@@ -35,13 +37,21 @@ class Claim:
 
 
 def read_claims(path: Path, encoding: str = UTF8) -> list[Claim]:
-    """The claims of a CSV, TSV, JSON or JSON Lines file. Any other file is text with one claim a line."""
+    """The claims of a CSV, TSV, JSON (Lines) or Parquet file. Any other is text with one claim a line."""
+    if (rows := typed_rows(path)) is not None:
+        return claims_of_rows(rows)
     return claims_from_lines(read_lines(path, encoding), str(path))
 
 
 def read_passages(path: Path, encoding: str = UTF8) -> list[Claim]:
     """As `read_claims`, except that the whole of a text or Markdown file is one passage."""
+    if typed_rows(path) is not None:
+        return read_claims(path)
     return claims_from_lines(read_lines(path, encoding), str(path), as_passage=True)
+
+
+def claims_of_rows(rows: Rows) -> list[Claim]:
+    return _claims(rows, rows.name)
 
 
 def read_stream(stream: IO[bytes], as_passage: bool = False, encoding: str = UTF8) -> list[Claim]:

@@ -13,6 +13,7 @@ from scipy.special import digamma
 from factkit import FactkitError, TopicEncoder
 from factkit.data import nfc
 from factkit.files import read_json, write_json
+from factkit_plugins.libraries import require_gensim
 
 _MAX_ITERATIONS = 100
 
@@ -51,6 +52,7 @@ class Lda(TopicEncoder):
         self.max_texts = max_texts
 
     def fit(self, texts: Sequence[str], seed: int) -> None:
+        require_gensim("fitting the topics 'lda'")
         from gensim.corpora import Dictionary
         from gensim.parsing.preprocessing import STOPWORDS
 
