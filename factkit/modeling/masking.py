@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
@@ -17,5 +16,7 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 
 def by_row(values: Tensor, counts: list[int]) -> tuple[Tensor, Tensor]:
     """[nodes, D], of which each row has `counts` in turn, as [R, N, D] with its mask."""
-    mask = torch.arange(max(counts)) < torch.tensor(counts)[:, None]
-    return pad_sequence(list(values.split(counts)), batch_first=True), mask.to(values.device)
+    mask = (torch.arange(max(counts)) < torch.tensor(counts)[:, None]).to(values.device)
+    rows = values.new_zeros(*mask.shape, *values.shape[1:])
+    rows[mask] = values  # The gradient of `pad_sequence` would copy the whole batch once for each row.
+    return rows, mask
