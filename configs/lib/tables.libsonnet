@@ -1,15 +1,7 @@
 // What the sweeps for TARSA's tables share. They run on a CPU, or with `--var scale=paper` on a GPU.
-local data = import 'lib/data.libsonnet';
 local retrieval = import 'lib/retrieval.libsonnet';
-local tarsa = import 'lib/tarsa.libsonnet';
 
 local scale = if std.extVar('scale') == '' then 'cpu' else std.extVar('scale');
-
-// One trained layer with a hop on either side. All seeds share one sample, and so its frozen layers' output.
-local small = tarsa.small {
-  model+: { encoder+: { hops: 2 } },
-  trainer+: { epochs: 1, trained_layers: 1, pretrained_lr: 2e-4, max_examples: 2000, sample_seed: 13, max_eval_examples: 1000 },
-};
 
 {
   assert scale == 'cpu' || scale == 'paper' : 'scale is cpu or paper, not ' + scale,
@@ -19,24 +11,24 @@ local small = tarsa.small {
   fever:: {
     output: 'runs/tarsa-fever-' + scale,
     metrics: ['accuracy', 'fever_score'],
-    base: if $.onCpu then small {
-      data: data.fever { retriever: retrieval.linked(5), add_gold: true, test: null },
-      trainer+: { class_weights: { 'NOT ENOUGH INFO': 2 }, monitor: 'fever_score' },
-    } else import 'fever-tarsa.jsonnet',
+    base: if $.onCpu then import 'fever-frozen.jsonnet' else import 'fever-tarsa.jsonnet',
   },
   snopes:: {
     output: 'runs/tarsa-snopes-' + scale,
     metrics: ['harmonic_f1', 'macro_precision', 'macro_recall'],
-    base: if $.onCpu then small {
-      data: data.snopes { retriever: 'tfidf' },
-      model+: { topics+: { num_topics: 50 } },
-      trainer+: { class_weights: 'balanced', monitor: 'harmonic_f1' },
-    } else import 'snopes-tarsa.jsonnet',
+    base: if $.onCpu then import 'snopes-cpu.jsonnet' else import 'snopes-tarsa.jsonnet',
   },
 
-  local comparator(aggregator, hops=false) =
-    { 'model.topics': null, 'model.aggregator': aggregator } + if hops then {} else { 'model.encoder.hops': 0 },
-  local guess(aggregator) = { 'model.encoder': 'text-hash', 'model.topics': null, 'model.aggregator': aggregator },
+  local plain(aggregator) = { 'model.topics': null, 'model.coherence': {}, 'model.aggregator': aggregator },
+  local comparator(aggregator, hops=false) = plain(aggregator) + if hops then {} else { 'model.encoder.hops': 0 },
+  local guess(aggregator) = plain(aggregator) { 'model.encoder': 'text-hash' },
+  local concat = comparator('mean') { 'model.join_evidence': true, 'model.encoder.max_length': 512 },
+  local esim(aggregator, options={}) = plain(aggregator) {
+    'model.encoder': { type: 'esim' } + (if $.onCpu then { vectors: null, hidden: 50 } else {}) + options,
+    'trainer.epochs': 3,
+    'trainer.batch_size': 32,
+    'trainer.accumulation': 1,
+  },
   local without(parts) = { ['model.coherence.' + part]: false for part in parts },
 
   // Each system, as changes to TARSA.
@@ -44,7 +36,14 @@ local small = tarsa.small {
     tarsa: {},
     random: guess('random'),
     majority: guess('majority'),
-    'bert-concat': comparator('mean') { 'model.join_evidence': true, 'model.encoder.max_length': 512 },
+    'bert-concat': concat,
+    'sr-mrs': concat { 'data.retriever': retrieval.reranked() },
+    hesm: comparator('hesm') { 'model.evidence_sets': true },
+    'bert-emb': plain('mean') { 'model.encoder': { type: 'frozen-embeddings', dropout: 0.5 } },
+    'ukp-athene': esim('attention'),
+    'ucl-mrg': esim('verdict-perceptron'),
+    'unc-nlp': esim('mean', { max_length: 256 }) { 'model.join_evidence': true },
+    han: esim('han'),
     'bert-pair': comparator('pair'),
     gear: comparator('gear'),
     kgat: comparator('kgat'),

@@ -5,7 +5,6 @@
     model: {
       encoder: { type: 'transformer-xh', backbone: 'google-bert/bert-base-uncased', hops: 3, max_length: 130 },
       topics: { type: 'lda', num_topics: 25 },
-      topic_documents: 'claims',
       coherence: { form: 'joint' },
       aggregator: { type: 'capsule', activation: 'attention' },
       attention_weight: 0.1,
@@ -17,5 +16,5 @@
     trainer+: { batch_size: 8, accumulation: 1, pretrained_lr: 8e-5, trained_layers: 3, cache_frozen: true },
   },
   // Plain Transformer-XH, which beat TARSA and its other comparators on FEVER-mini; see docs/results.md.
-  recommended: self.small { model+: { topics: null, aggregator: 'pair' } },
+  recommended: self.small { model+: { topics: null, coherence: {}, aggregator: 'pair' } },
 }
