@@ -82,15 +82,26 @@ class Table:
 
     def records(self, exact: bool = False) -> Iterator[tuple[str, dict[str, str]]]:
         """Each row's cells by column. Unless `exact`, they are trimmed and their lines end in LF."""
-        if repeated := [name for name, count in Counter(filter(None, self.columns)).items() if count > 1]:
-            raise FactkitError(f"{self.place}: the header names {repeated[0]} twice")
+        return ((place, record) for place, record, _ in self._records(exact))
+
+    def records_with_others(self) -> Iterator[tuple[str, dict[str, str], dict[str, str]]]:
+        """As `records`, each followed by the cells of the unread columns, under their headings."""
+        for place, record, row in self._records(exact=False):
+            cells = zip(self.header, self.columns, row, strict=False)
+            yield (
+                place,
+                record,
+                {name.strip(): cell for name, column, cell in cells if name.strip() and not column},
+            )
+
+    def _records(self, exact: bool) -> Iterator[tuple[str, dict[str, str], list[str]]]:
         if self.title and not exact:
             log.warning(
                 "%s: taken for the header; the text above it is not read: %.60r", self.place, self.title
             )
-        for place, row in self._even_rows():
+        for place, row in self.even_rows():
             cells = row if exact else [re.sub(r"\r\n?", "\n", cell).strip() for cell in row]
-            yield place, {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}
+            yield place, {name: cell for name, cell in zip(self.columns, cells, strict=False) if name}, cells
 
     def missing(self, column: str) -> FactkitError | None:
         """For a table with no header, the error that shows what it starts with; None if it is empty."""
@@ -101,8 +112,10 @@ class Table:
             return FactkitError(f"{place}: JSON, not a table; for the native format use --reader jsonl")
         return FactkitError(f"{place}: no column is headed {column!r}; found: {', '.join(_filled(row)):.200}")
 
-    def _even_rows(self) -> Rows:
+    def even_rows(self) -> Rows:
         """A cell too many or too few moves text into the wrong column, so a row must fit the header."""
+        if repeated := [name for name, count in Counter(filter(None, self.columns)).items() if count > 1]:
+            raise FactkitError(f"{self.place}: the header names {repeated[0]} twice")
         named = max(i for i, cell in enumerate(self.header, 1) if cell.strip())
         read = max(i for i, column in enumerate(self.columns, 1) if column)
         lengths: dict[int, str] = {}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from factkit.data import nfc
+from factkit.data import Example
 from factkit.experiments.reports.runs import Outcome
-from factkit.metrics import wilson_interval
+from factkit.metrics import covers_gold, wilson_interval
 
 _BINS = 10  # As in `calibration_error`.
 _MOST_RANGES = 4
@@ -49,8 +49,7 @@ def confidence(outcome: Outcome) -> float:
 
 def has_gold(outcome: Outcome) -> bool:
     """Whether one whole gold group is among the outcome's sentences."""
-    found = {nfc(item["id"]) for item in outcome["evidence"]}
-    return any(found.issuperset(map(nfc, group)) for group in outcome["gold"])
+    return covers_gold(Example("", "", gold=outcome["gold"]), (item["id"] for item in outcome["evidence"]))
 
 
 def confusion(outcomes: Sequence[Outcome], labels: Sequence[str]) -> dict[str, list[int]]:

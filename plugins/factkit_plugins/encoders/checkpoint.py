@@ -12,11 +12,11 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from factkit import FactkitError
-from factkit_plugins.encoders.deberta import use_lean_attention
-from factkit_plugins.encoders.first_token import finish_first_token_only
+from factkit.modeling.masking import masked_mean
 from factkit_plugins.encoders.loading import load_pretrained, load_saved
 from factkit_plugins.encoders.onednn import use_onednn
 from factkit_plugins.encoders.pair_tokenizer import Pair, PairTokenizer
+from factkit_plugins.encoders.shortcuts import use_shortcuts
 
 # Small batches of like length stay in a CPU's cache; a GPU needs large ones to stay busy.
 _TOKENS_PER_BATCH = {"cpu": 1024}
@@ -27,14 +27,13 @@ _LAYER_LISTS = ("encoder.layer", "transformer.layer")
 class Checkpoint(nn.Module):
     def __init__(self, model: Any, tokenizer: Any, max_length: int) -> None:
         super().__init__()
-        use_lean_attention(model)
+        self._shortcut = use_shortcuts(model)
         use_onednn(model)
         self.model = model.eval()
         self.tokenizer = tokenizer
         # RoBERTa spends two positions on padding.
         positions = getattr(model.config, "max_position_embeddings", max_length + 2) - 2
         self.tokenize = PairTokenizer(tokenizer, min(max_length, positions))
-        self._shortcut = finish_first_token_only(model)
 
     @classmethod
     def pretrained(cls, name: str, max_length: int, classifier: bool, must_be_trained: bool = False) -> Self:
@@ -124,6 +123,22 @@ class Checkpoint(nn.Module):
         return in_order(
             [self.model(**self.inputs([pairs[i] for i in batch])).logits for batch in batches], batches
         )
+
+    def logits_and_states(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        """The scores, and [pairs, S] hidden states: of the first token, and pooled over the second text."""
+        batches, logits, states = list(self.batches(pairs)), [], []
+        for batch in batches:
+            output = self.model(**self.inputs([pairs[i] for i in batch]), output_hidden_states=True)
+            logits.append(output.logits)
+            layers = getattr(output, "hidden_states", None) or output.decoder_hidden_states
+            states.append(pool_states(layers, self.pad([pairs[i].tokens[2] for i in batch]).bool()))
+        return in_order(logits, batches), in_order(states, batches)
+
+
+def pool_states(layers: Sequence[Tensor], in_second: Tensor) -> Tensor:
+    """Two thirds of the way up, a token still shows whether the other text has its like."""
+    middle = layers[2 * (len(layers) - 1) // 3]
+    return torch.cat([layers[-1][:, 0], masked_mean(middle, in_second)], -1)
 
 
 def in_order(results: Sequence[Tensor], batches: Sequence[list[int]]) -> Tensor:

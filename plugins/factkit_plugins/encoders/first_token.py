@@ -10,10 +10,12 @@ from factkit_plugins.encoders.deberta import DisentangledAttention
 _FAMILIES = {"bert", "camembert", "deberta", "deberta-v2", "electra", "roberta", "xlm-roberta"}
 
 
-def finish_first_token_only(model: Any) -> RemovableHandle | None:
-    """Make the model's last hidden states [pairs, 1, D], if it is of a family where that is known to work."""
-    if model.config.model_type not in _FAMILIES:
-        return None
+def suits(config: Any) -> bool:
+    return config.model_type in _FAMILIES
+
+
+def finish_first_token_only(model: Any) -> RemovableHandle:
+    """Make the model's last hidden states [pairs, 1, D]."""
     attention = model.base_model.encoder.layer[-1].attention
     if isinstance(attention.self, DisentangledAttention):
         return attention.register_forward_pre_hook(_ask_first, with_kwargs=True)

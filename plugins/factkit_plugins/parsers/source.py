@@ -33,8 +33,10 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
     """Parsers meet a damaged file with exceptions of every type, so all of them are the file's fault."""
     try:
         yield
-    except FactkitError:
-        raise
+    except FactkitError as error:
+        if str(path) in str(error):
+            raise
+        raise FactkitError(f"{path}: {error}") from error
     except OSError as error:
         raise FactkitError(f"cannot read {path}: {error.strerror or error}") from error
     except Exception as error:
