@@ -4,10 +4,14 @@ local retrieval = import 'lib/retrieval.libsonnet';
 local tarsa = import 'lib/tarsa.libsonnet';
 
 tarsa.small {
-  data: data.fever { retriever: retrieval.linked(5), add_gold: true },
+  // Training claims get their gold evidence anyway, so they are spared the cost of reranking.
+  data: data.fever { retriever: retrieval.reranked(bm25=10), train_retriever: retrieval.linked(3), add_gold: true },
   trainer+: {
     epochs: 1,
-    max_examples: 3000,
+    batch_size: 16,
+    pretrained_lr: 1.2e-4,
+    precision: 'bf16',  // On a CPU without bf16 instructions, fp32 is quicker.
+    max_examples: 8000,
     max_eval_examples: 1000,
     class_weights: { 'NOT ENOUGH INFO': 2 },  // The class that it would otherwise miss most.
     monitor: 'fever_score',

@@ -37,7 +37,10 @@ local scale = if std.extVar('scale') == '' then 'cpu' else std.extVar('scale');
     random: guess('random'),
     majority: guess('majority'),
     'bert-concat': concat,
-    'sr-mrs': concat { 'data.retriever': retrieval.reranked() },
+    'sr-mrs': concat + if $.onCpu then {
+      'data.retriever': retrieval.reranked(bm25=10) { top_k: 3 },
+      'data.train_retriever': retrieval.linked(3),
+    } else {},
     hesm: comparator('hesm') { 'model.evidence_sets': true },
     'bert-emb': plain('mean') { 'model.encoder': { type: 'frozen-embeddings', dropout: 0.5 } },
     'ukp-athene': esim('attention'),

@@ -85,7 +85,11 @@ def _conditions(config: "Config") -> Iterator[tuple[bool, str, str]]:
         "there is no data.dev or data.test",
         "trainer.max_eval_examples",
     )
-    yield trainer.max_examples is None, "there is no trainer.max_examples", "trainer.sample_seed"
+    yield (
+        trainer.max_examples is None and not data.add_gold,
+        "there is no trainer.max_examples",
+        "trainer.sample_seed",
+    )
     yield (trainer.patience or 0) >= trainer.epochs, "there are no more epochs than that", "trainer.patience"
     yield (
         bool(config.shortlist and model.max_evidence and model.max_evidence <= config.shortlist),

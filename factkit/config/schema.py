@@ -41,6 +41,7 @@ class DataConfig:
     augmenter: Augmenter | None = None
     context_retriever: Retriever | None = None
     parsers: list[Parser] = cast(Any, ())  # noqa: RUF009 (a default is written as in a config)
+    train_retriever: Retriever | None = None
 
 
 @dataclass(frozen=True)

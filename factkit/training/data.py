@@ -3,7 +3,7 @@
 import logging
 from bisect import bisect_left
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, groupby
 from pathlib import Path
 from random import Random
@@ -44,13 +44,16 @@ def load_splits(config: Config) -> dict[str, Split]:
         raise ConfigError(problems)
 
     finder = finder_of(config)
+    finders = dict.fromkeys(read, finder)
+    if data.train_retriever is not None:
+        finders["train"] = finder_of(replace(config, data=replace(data, retriever=data.train_retriever)))
     splits = {
-        name: Split(finder.attach(examples), finder.describe(examples), examples)
+        name: Split(finders[name].attach(examples), finder.describe(examples), examples)
         for name, examples in read.items()
     }
     train, provenance = splits["train"].examples, splits["train"].provenance
     if data.add_gold:
-        train = [finder.add_gold(example, Random(f"{config.seed} {example.id}")) for example in train]
+        train = [finder.add_gold(example, Random(f"{sample_seed} {example.id}")) for example in train]
         provenance = provenance | {"evidence": "gold-injected"}
     if data.augmenter is not None:
         train = train + [

@@ -35,7 +35,7 @@ def test_every_error_is_reported_at_once(cli, command):
         "data.reader={type: 'jsonl', labels: ['a', 1]}",
         "sed=1",
     ]
-    result = cli(command, "fever-cpu", *(f"--set={setting}" for setting in settings))
+    result = cli(command, "fever-frozen", *(f"--set={setting}" for setting in settings))
     assert (result.exit_code, result.stdout) == (2, "")
     for line in [
         "9 problems",
@@ -83,7 +83,7 @@ def test_set_reaches_into_a_component_given_by_name():
 @pytest.mark.parametrize("setting", ["seed", "seed.x=1", "data.retriever.retrievers.2=bm25", "model={"])
 def test_a_malformed_set_is_refused(setting):
     with pytest.raises(FactkitError, match=r"--set|cannot evaluate"):
-        factkit.check("fever-cpu", [setting])
+        factkit.check("fever-frozen", [setting])
 
 
 def test_imports_variables_and_files_as_windows_saves_them(cli, tmp_path):

@@ -72,7 +72,7 @@ class FrozenLayerCache:
         return call
 
     def _compute(self, pairs: list[Pair]) -> list[bytes]:
-        hidden = run_up_to(self.checkpoint, pairs, self.depth).hidden.cpu().numpy()
+        hidden = run_up_to(self.checkpoint, pairs, self.depth).hidden.float().cpu().numpy()
         return [states[: len(pair)].tobytes() for states, pair in zip(hidden, pairs, strict=True)]
 
 
@@ -95,7 +95,7 @@ class FrozenOutputCache:
 
     def _compute(self, pairs: list[Pair]) -> list[bytes]:
         vectors, states = self.read(pairs)
-        joined = torch.cat([vectors[:, None], states], 1).cpu().numpy()
+        joined = torch.cat([vectors[:, None], states], 1).float().cpu().numpy()
         return [rows[: 1 + len(pair)].tobytes() for rows, pair in zip(joined, pairs, strict=True)]
 
 
@@ -111,10 +111,11 @@ def _filled(
 ) -> Tensor:
     """Each pair's stored vectors, padded to [pairs, most vectors, D]."""
     model = checkpoint.model
-    with torch.autocast(model.device.type, enabled=False):
-        stored = store.fill(
-            [hashlib.sha256(pair.tokens.tobytes()).hexdigest() for pair in pairs], pairs, compute
-        )
+    device = model.device.type
+    # What training computed at half precision must not be given to a prediction, which runs at full.
+    precision = str(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else ""
+    keys = [hashlib.sha256(pair.tokens.tobytes()).hexdigest() + precision for pair in pairs]
+    stored = store.fill(keys, pairs, compute)
     width = model.config.hidden_size
     vectors = [torch.from_numpy(np.frombuffer(item, np.float32).reshape(-1, width).copy()) for item in stored]
     return pad_sequence(vectors, batch_first=True).to(model.device)

@@ -160,6 +160,22 @@ def test_a_wholly_frozen_backbone_runs_once_and_its_hop_still_learns(backbone, r
     assert cached.hop_layers[0].value.weight.grad.any()
 
 
+@pytest.mark.parametrize("trained_layers", [0, 1])
+def test_frozen_layers_run_in_bf16_and_fp32_never_gets_their_output(
+    tiny_backbone, trained_layers, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("FACTKIT_CACHE", str(tmp_path))
+    plain, cached = fitted(tiny_backbone, hops=0), fitted(tiny_backbone, hops=0)
+    cached.freeze(trained_layers, cache=True)
+    seen = []
+    cached.checkpoint.layers[0].output.dense.register_forward_hook(lambda *call: seen.append(call[2].dtype))
+    with torch.autocast("cpu", torch.bfloat16):
+        encode(cached)
+    assert set(seen) == {torch.bfloat16}
+    torch.testing.assert_close(encode(cached).nodes, encode(plain).nodes, atol=1e-4, rtol=0)
+    assert seen[-1] == torch.float32
+
+
 def test_the_cached_output_follows_the_top_layers_weights(tiny_backbone):
     first, second = fitted(tiny_backbone, hops=0), fitted(tiny_backbone, hops=0)
     torch.nn.init.normal_(second.checkpoint.layers[-1].output.dense.weight)

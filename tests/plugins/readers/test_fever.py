@@ -13,7 +13,9 @@ from support import wiki_page, write_jsonl
 
 import factkit
 from factkit import Evidence, FactkitError, Reader
+from factkit.config.schema import read_config
 from factkit.files.downloads import Download, fetch
+from factkit.training.data import load_splits
 
 AMELIE = unicodedata.normalize("NFD", "Amélie_-LRB-film-RRB-")
 PAGES = [
@@ -113,6 +115,26 @@ def test_added_gold_shows_in_neither_count_nor_position(run, release):
     ]
     assert {len(ids) for ids in results} == {len(example.evidence)}
     assert {ids.index("River:1") for ids in results} == set(range(len(example.evidence)))
+
+
+def test_training_claims_can_have_a_retriever_of_their_own(run):
+    retrievers = {"data.retriever": {"type": "bm25", "top_k": 1}, "data.train_retriever": "entity-link"}
+    own, shared = (
+        load_splits(read_config(run.config, changes)[0])
+        for changes in (retrievers, {"data.retriever": "entity-link"})
+    )
+    assert own["train"].examples == shared["train"].examples
+    assert max(len(example.evidence) for example in own["train"].examples) > 1
+    assert max(len(example.evidence) for example in own["dev"].examples) == 1
+
+
+def test_seeds_that_share_a_sample_share_its_order_of_evidence(run):
+    def examples(seed, sample_seed):
+        config, _ = read_config(run.config, {"seed": seed, "trainer.sample_seed": sample_seed})
+        return load_splits(config)["train"].examples
+
+    assert all(examples(seed, 0) == examples(0, 0) for seed in (1, 2, 3))
+    assert any(examples(seed, None) != examples(0, None) for seed in (1, 2, 3))
 
 
 def test_kernel_gat_candidates_carry_neither_order_nor_score(tmp_path):
