@@ -90,7 +90,11 @@ def _conditions(config: "Config") -> Iterator[tuple[bool, str, str]]:
         "there is no data.dev or data.test",
         "trainer.max_eval_examples",
     )
-    yield trainer.max_examples is None, "there is no trainer.max_examples", "trainer.sample_seed"
+    yield (
+        trainer.max_examples is None and not data.add_gold,
+        "there is no trainer.max_examples",
+        "trainer.sample_seed",
+    )
     is_too_patient = not trainer.eval_steps and (trainer.patience or 0) >= trainer.epochs
     yield is_too_patient, "there are no more epochs than that", "trainer.patience"
     yield (
