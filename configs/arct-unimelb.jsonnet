@@ -1,4 +1,4 @@
-// UniMelb's siamese LSTMs on ARCT. `--var variant=NAME` picks a row of the paper's Table 1, or the fuzzer.
+// UniMelb's siamese LSTMs on ARCT. `--var variant=NAME` picks a row of the paper's Table 1, or a fuzzer.
 local data = import 'lib/data.libsonnet';
 local unimelb = import 'lib/unimelb.libsonnet';
 

@@ -2,6 +2,10 @@
 local encoder(options) = { model+: { encoder+: options } };
 local doubleBatch = { trainer+: { batch_size: 2 * super.batch_size } };
 local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4, 0.2] });
+local fuzzer(options) = {
+  data+: { augmenter: { type: 'wordnet', choices: 'apart' } + options },
+  trainer+: { epochs: 1 },
+};
 
 {
   base: {
@@ -13,10 +17,11 @@ local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4,
         sizes: [128, 64, 32],
         dropout: [0.8, 0.6, 0.4],
         bidirectional: false,
+        auxiliary_weight: 0.2,
       },
       aggregator: 'mean',
     },
-    trainer: { epochs: 6, batch_size: 64, lr: 2e-3, weight_decay: 0 },
+    trainer: { epochs: 6, batch_size: 64, lr: 6e-3, weight_decay: 0 },
   },
 
   // Each is added to a config: `config + variants[name]`.
@@ -31,14 +36,22 @@ local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4,
     'large-batch': { trainer+: { batch_size: 1024 } },
     noise: encoder({ noise: 0.1 }),
     combination: self['extra-layer'] + self['equal-dropout'] + self.attention + self.noise,
+    // Not in Table 1: without what its section 4 says helped.
+    'no-multi-task': encoder({ auxiliary_weight: 0 }),
+    'last-state': encoder({ pooling: 'last' }),
   },
 
-  // The paper's augmentation, cut from about 20 variants an example to suit a CPU. It adds to any row.
-  fuzzer: { data+: { augmenter: { type: 'wordnet', variants: 3 } }, trainer+: { epochs: 3 } },
+  // Each adds to any row. The first is the paper's augmentation; the others give under 4 times the data.
+  fullFuzzer: fuzzer({ strict: false, variants: 40 }),
+  fuzzer: fuzzer({ strict: false, variants: 3 }),
+  checkedFuzzer: fuzzer({ language_model: 'FacebookAI/roberta-base', spacy: 'en_core_web_lg', variants: 10 }),
+
+  // What the sweeps' rows start from.
+  tableBase(onCpu):: $.base + if onCpu then $.fuzzer else $.fullFuzzer { trainer+: { epochs: 10 } },
 
   // The change that `names`, such as 'attention' or 'attention+fuzzer', stands for.
   named(names)::
-    local known = $.variants { fuzzer: $.fuzzer };
+    local known = $.variants { fuzzer: $.fuzzer, 'full-fuzzer': $.fullFuzzer, 'checked-fuzzer': $.checkedFuzzer };
     local change(name) =
       if name == '' then {}
       else if name in known then known[name]

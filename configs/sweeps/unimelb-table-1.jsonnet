@@ -1,10 +1,9 @@
-// UniMelb's Table 1. `--var scale=paper` adds the paper's augmentation, for a GPU.
+// UniMelb's Table 1. `--var scale=paper` trains on over 20 times the data, for a GPU.
 local data = import 'lib/data.libsonnet';
 local tables = import 'lib/tables.libsonnet';
 local unimelb = import 'lib/unimelb.libsonnet';
 
-local fuzzer = { data+: { augmenter: { type: 'wordnet', variants: 20, strict: false } }, trainer+: { epochs: 10 } };
-local base = unimelb.base { data: data.arct } + if tables.onCpu then {} else fuzzer;
+local base = unimelb.tableBase(tables.onCpu) { data+: data.arct };
 
 {
   output: 'runs/unimelb-' + if tables.onCpu then 'cpu' else 'paper',

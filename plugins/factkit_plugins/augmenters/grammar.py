@@ -14,16 +14,28 @@ _VOWEL_SOUND = re.compile(
 )
 
 
+def _neighbours(word: Word, sentence: str) -> tuple[list[str], list[str]]:
+    """Up to two tokens on either side."""
+    before, after = sentence[: word.start].lower(), sentence[word.end :].lower()
+    return _TOKEN.findall(before)[-2:], _TOKEN.findall(after)[:2]
+
+
+def is_in_phrase(word: Word, sentence: str) -> bool:
+    before, after = _neighbours(word, sentence)
+    window, place = [*before, word.text, *after], len(before)
+    return any(
+        is_phrase(*window[start : start + size])
+        for size in (2, 3)
+        for start in range(max(0, place - size + 1), min(place, len(window) - size) + 1)
+    )
+
+
 def is_bound(word: Word, sentence: str) -> bool:
     """Whether the words around `word` depend on it, so that no synonym could take its place."""
-    before = _TOKEN.findall(sentence[: word.start].lower())[-2:]
-    after = _TOKEN.findall(sentence[word.end :].lower())[:2]
-    window, place = [*before, word.text, *after], len(before)
-    for size in (2, 3):
-        for start in range(max(0, place - size + 1), min(place, len(window) - size) + 1):
-            if is_phrase(*window[start : start + size]):
-                return True
-    previous, following = window[place - 1] if before else "", after[0] if after else ""
+    if is_in_phrase(word, sentence):
+        return True
+    before, after = _neighbours(word, sentence)
+    previous, following = before[-1] if before else "", after[0] if after else ""
     if word.pos == NOUN:  # a compound, such as "college students" or "student loans"
         modifies = word.text in lemmas(word.text, NOUN) and _can_be_noun(following)
         return modifies or (_can_be_noun(previous) and clear_part_of_speech(previous) == NOUN)
@@ -39,6 +51,12 @@ def lemmas(word: str, pos: str) -> tuple[str, ...]:
     from lemminflect import getAllLemmas
 
     return getAllLemmas(word, UNIVERSAL_TAGS[pos]).get(UNIVERSAL_TAGS[pos], ())
+
+
+def sole_lemma(word: Word) -> str | None:
+    """The dictionary form of a word that may be swapped, unless it has two."""
+    found = () if word.text in word_list("fixed") else lemmas(word.text, word.pos)
+    return found[0] if len(found) == 1 else None
 
 
 @cache

@@ -114,7 +114,7 @@ def _senses(lemma: str, pos: str) -> list[Sense]:
     return senses
 
 
-def _sense_shares(lemma: str, pos: str, context: frozenset[str]) -> list[tuple[float, Any]]:
+def sense_shares(lemma: str, pos: str, context: frozenset[str]) -> list[tuple[float, Any]]:
     """Lesk's method with a prior: each clue found in the context multiplies a sense's count."""
     senses = _senses(lemma, pos)
     weights = [sense.uses * _ODDS_PER_CLUE ** len(sense.clues & context) for sense in senses]
@@ -123,14 +123,14 @@ def _sense_shares(lemma: str, pos: str, context: frozenset[str]) -> list[tuple[f
 
 def all_synonyms(lemma: str, pos: str, context: frozenset[str]) -> list[str]:
     """Every inoffensive synonym in the likeliest sense, as in the paper."""
-    shares = _sense_shares(lemma, pos, context)
+    shares = sense_shares(lemma, pos, context)
     return list(_inoffensive(max(shares, key=itemgetter(0))[1], lemma)) if shares else []
 
 
 def natural_synonyms(lemma: str, pos: str, context: frozenset[str]) -> list[str]:
     """Synonyms that read well in the sense that `context` points to; none if the sense stays in doubt."""
     support: dict[str, float] = defaultdict(float)
-    for share, synset in _sense_shares(lemma, pos, context):
+    for share, synset in sense_shares(lemma, pos, context):
         for name in _natural(synset, lemma, pos):
             support[name] += share
     needed = _LIKELY_SENSE if (lemma, pos) in reviewed_synonyms() else _CLEAR_SENSE
@@ -138,10 +138,33 @@ def natural_synonyms(lemma: str, pos: str, context: frozenset[str]) -> list[str]
 
 
 @cache
+def close_words(synset: Any, lemma: str, pos: str) -> tuple[tuple[str, Any], ...]:
+    """The synonyms of `lemma` in this sense and the words of neighbouring senses, each with its own sense."""
+    if not _is_replaceable(synset, lemma):
+        return ()
+    senses = [synset, *synset.similar_tos(), *synset.verb_groups()]
+    if pos == ADJECTIVE:
+        senses += synset.also_sees()
+    if pos == VERB:  # A wider or narrower noun is another thing: "meat" and "pork".
+        senses += [*synset.hypernyms(), *synset.hyponyms()]
+    return tuple(
+        (name, sense)
+        for sense in senses
+        if not _is_off_limits(sense)
+        for name in sense.lemma_names()
+        if name != lemma and _is_ordinary(name)
+    )
+
+
+def _is_replaceable(synset: Any, lemma: str) -> bool:
+    # A lemma is missing from its synset's names if WordNet capitalises it there, as a name.
+    return lemma in synset.lemma_names() and _is_ordinary(lemma) and not _is_off_limits(synset)
+
+
+@cache
 def _inoffensive(synset: Any, lemma: str) -> dict[str, Any]:
     """The entries of `synset` that may replace `lemma`, by name."""
-    # A lemma is missing from its synset's names if WordNet capitalises it there, as a name.
-    if lemma not in synset.lemma_names() or not _is_ordinary(lemma) or _is_off_limits(synset):
+    if not _is_replaceable(synset, lemma):
         return {}
     entries = {entry.name(): entry for entry in synset.lemmas()}
     return {name: entry for name, entry in entries.items() if name != lemma and _is_ordinary(name)}

@@ -17,6 +17,7 @@ _PLAIN_WORD = re.compile(r"(?<![^\s(])[a-z]{3,}(?=[.,;:!?)]*(?:\s|$))")
 _OPENING_PLURAL = re.compile(
     r"(?:[A-Z][a-z]{2,}s|Children)(?= (?:are|have|do|should|need|who)(?:n't)? [a-z])"
 )
+_OPENING_WORD = re.compile(r"[A-Z][a-z]{2,}(?= [a-z])")
 _QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|``.*?\'\'')
 
 
@@ -34,9 +35,9 @@ class Word:
         return self.start + len(self.text)
 
 
-def _plain_words(sentence: str) -> Iterator[re.Match[str]]:
+def _plain_words(sentence: str, first_word: re.Pattern[str] = _OPENING_PLURAL) -> Iterator[re.Match[str]]:
     unquoted = _QUOTATION.sub(lambda quotation: "_" * len(quotation[0]), sentence)
-    if opening := _OPENING_PLURAL.match(unquoted):
+    if opening := first_word.match(unquoted):
         yield opening
     yield from _PLAIN_WORD.finditer(unquoted)
 
@@ -51,10 +52,14 @@ class WordNetTagger:
 
 
 class SpacyTagger:
-    """Knows every word that a spaCy pipeline tags, outside its named entities."""
+    """Knows every word that a spaCy pipeline tags, outside its named entities.
 
-    def __init__(self, pipeline: str) -> None:
+    With `any_opening`, the pipeline alone says whether a capitalised first word is a name.
+    """
+
+    def __init__(self, pipeline: str, any_opening: bool = False) -> None:
         self.pipeline = pipeline
+        self.first_word = _OPENING_WORD if any_opening else _OPENING_PLURAL
 
     @cached_property
     def _nlp(self) -> Any:
@@ -73,7 +78,18 @@ class SpacyTagger:
 
     def words(self, sentence: str) -> Iterator[Word]:
         parts_of_speech = {tag: pos for pos, tag in UNIVERSAL_TAGS.items()}
-        plain = {(match.start(), match[0]) for match in _plain_words(sentence)}
+        plain = {(match.start(), match[0]) for match in _plain_words(sentence, self.first_word)}
         for token in self._nlp(sentence):
             if (token.idx, token.text) in plain and token.pos_ in parts_of_speech and not token.ent_type_:
                 yield Word(token.lower_, token.idx, parts_of_speech[token.pos_], token.tag_)
+
+    def similarity(self, word: str, other: str) -> float:
+        """The cosine of the two words' vectors, or 0 if one has none."""
+        vocab = self._nlp.vocab
+        if not vocab.vectors.size:
+            raise FactkitError(
+                f"language_model needs word vectors, and the spaCy pipeline {self.pipeline!r} has none; "
+                "en_core_web_lg has them"
+            )
+        first, second = vocab[word], vocab[other]
+        return float(first.similarity(second)) if first.vector_norm and second.vector_norm else 0.0

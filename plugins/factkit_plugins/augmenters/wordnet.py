@@ -1,22 +1,25 @@
 """UniMelb's synonym fuzzing (section 2.1)."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import islice, product
+from itertools import chain, islice, product
 from math import prod
 from random import Random
+from typing import Annotated, Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from factkit import Augmenter
 from factkit.data import Example
-from factkit_plugins.augmenters import grammar, lexicon
-from factkit_plugins.augmenters.tagging import SpacyTagger, Word, WordNetTagger
-from factkit_plugins.augmenters.word_lists import word_list
+from factkit_plugins.augmenters.contextual import ContextualSynonyms
+from factkit_plugins.augmenters.grammar import substitute
+from factkit_plugins.augmenters.rules import RuledSynonyms
+from factkit_plugins.augmenters.swaps import Passage, words_of
 
-_CAPITALISED_INSIDE_SENTENCE = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+Rewordings = dict[tuple[str, str], str]
+"""Of one sentence, by the word that leaves and the word that comes."""
+Slot = list[tuple[str, ...]]
+"""The wordings of one sentence, or of several that change together. The original is first."""
 
 
 class WordNetAugmenter(Augmenter):
@@ -28,68 +31,82 @@ class WordNetAugmenter(Augmenter):
             part of speech is clear from WordNet are swapped.
         strict: Keep to common synonyms and clear senses. If false, any synonym of the likeliest sense will
             do, as in the paper: many more variants, many of them odd.
+        choices: "together" gives all choices the same swap. "apart" rewords each alone, as in the paper.
+        language_model: A masked language model, such as FacebookAI/roberta-base, to check that each swap
+            fits its sentence. It needs a spaCy pipeline with word vectors.
+        confidence: With a language model, the least estimated chance that a swap reads well.
     """
 
-    def __init__(self, variants: PositiveInt = 20, spacy: str | None = None, strict: bool = True) -> None:
+    def __init__(
+        self,
+        variants: PositiveInt = 20,
+        spacy: str | None = None,
+        strict: bool = True,
+        choices: Literal["together", "apart"] = "together",
+        language_model: Annotated[str, Field(min_length=1)] | None = None,
+        confidence: Annotated[float, Field(gt=0, lt=1)] = 0.85,
+    ) -> None:
         self.variants = variants
-        self.tagger = WordNetTagger() if spacy is None else SpacyTagger(spacy)
-        self.synonyms = lexicon.natural_synonyms if strict else lexicon.all_synonyms
-        self._free_words = lru_cache(maxsize=50_000)(self._find_free_words)
+        self.choice_slots = _together if choices == "together" else _apart
+        self.source: RuledSynonyms | ContextualSynonyms
+        if language_model is None:
+            self.source = RuledSynonyms(spacy, strict)
+        elif spacy is None:
+            raise ValueError(
+                "language_model needs spacy, a pipeline with word vectors such as en_core_web_lg"
+            )
+        elif not strict:
+            raise ValueError("language_model is always strict; for more swaps, lower confidence")
+        else:
+            self.source = ContextualSynonyms(language_model, spacy, confidence)
 
     def augment(self, example: Example, rng: Random) -> Iterator[Example]:
-        evidence = example.evidence or ()
-        sentences = [example.claim, *(item.text for item in evidence)]
-        texts = [*sentences, *example.choices]
-        context = lexicon.content_words([*texts, *(item.title for item in evidence)])
-        names = {name.lower() for text in texts for name in _CAPITALISED_INSIDE_SENTENCE.findall(text)}
+        evidence, count = example.evidence or (), len(example.choices)
+        texts = (*example.choices, example.claim, *(item.text for item in evidence))
+        rewordings = self.rewordings(Passage(texts, tuple(item.title for item in evidence)))
+        slots = self.choice_slots(example.choices, rewordings[:count])
+        for text, found in zip(texts[count:], rewordings[count:], strict=True):
+            slots.append([(wording,) for wording in (text, *found.values())])
 
-        wordings = [[text, *self._swaps(text, context, names).values()] for text in sentences]
-        choice_wordings = [example.choices, *self._shared_swaps(example.choices, context, names)]
-        sizes = [len(choice_wordings), *map(len, wordings)]
-        for number, (choice_pick, *picks) in enumerate(_combinations(sizes, self.variants, rng), 1):
-            claim, *rest = (options[pick] for options, pick in zip(wordings, picks, strict=True))
+        for number, picks in enumerate(_combinations(list(map(len, slots)), self.variants, rng), 1):
+            picked = tuple(chain.from_iterable(slot[pick] for slot, pick in zip(slots, picks, strict=True)))
+            choices, (claim, *rest) = picked[:count], picked[count:]
             reworded = tuple(replace(item, text=text) for item, text in zip(evidence, rest, strict=True))
             yield replace(
                 example,
                 id=f"{example.id}#wordnet{number}",
                 claim=claim,
                 evidence=reworded or example.evidence,
-                choices=choice_wordings[choice_pick],
+                choices=choices,
             )
 
-    def _find_free_words(self, sentence: str) -> list[tuple[Word, str]]:
-        """The words that a synonym could replace, with their lemmas."""
+    def rewordings(self, passage: Passage) -> list[Rewordings]:
+        """For each of its sentences."""
         return [
-            (word, lemmas[0])
-            for word in self.tagger.words(sentence)
-            if word.text not in word_list("fixed")
-            and len(lemmas := grammar.lemmas(word.text, word.pos)) == 1
-            and not grammar.is_bound(word, sentence)
+            {(swap.word.text, swap.new): substitute(sentence, swap.word, swap.new) for swap in swaps}
+            for sentence, swaps in zip(passage.sentences, self.source.swaps(passage), strict=True)
         ]
 
-    def _swaps(self, sentence: str, context: frozenset[str], names: set[str]) -> dict[tuple[str, str], str]:
-        """Each rewording of a sentence, by the word that leaves and the word that comes."""
-        words = re.findall(r"\w+", sentence.lower())
-        swaps = {}
-        for word, lemma in self._free_words(sentence):
-            # A repeated word would end up under two names.
-            if word.text in names or words.count(word.text) > 1:
-                continue
-            for synonym in self.synonyms(lemma, word.pos, context):
-                new = grammar.inflect_like(word, lemma, synonym)
-                if new and new not in words and synonym not in words:
-                    swaps[word.text, new] = grammar.substitute(sentence, word, new)
-        return swaps
 
-    def _shared_swaps(
-        self, choices: Sequence[str], context: frozenset[str], names: set[str]
-    ) -> list[tuple[str, ...]]:
-        """Swaps that every choice allows. The words in which choices differ decide the answer, and stay."""
-        if not choices:
-            return []
-        each = [self._swaps(choice, context, names) for choice in choices]
-        shared = sorted(set(each[0]).intersection(*each[1:]))
-        return [tuple(swaps[key] for swaps in each) for key in shared]
+def _together(choices: tuple[str, ...], each: Sequence[Rewordings]) -> list[Slot]:
+    """Swaps that every choice allows. The words in which choices differ decide the answer, and stay."""
+    shared = sorted(set(each[0]).intersection(*each[1:])) if each else []
+    return [[choices, *(tuple(rewordings[swap] for rewordings in each) for swap in shared)]]
+
+
+def _apart(choices: tuple[str, ...], each: Sequence[Rewordings]) -> list[Slot]:
+    """Choices must stay different: none gets another's word, nor do two different words become one."""
+    present = set(words_of(" ".join(choices)))
+    slots = []
+    for choice, rewordings in zip(choices, each, strict=True):
+        others = [swap for found in each if found is not rewordings for swap in found]
+        kept = (
+            wording
+            for (old, new), wording in rewordings.items()
+            if new not in present and all(word == old for word, its_new in others if its_new == new)
+        )
+        slots.append([(wording,) for wording in (choice, *kept)])
+    return slots
 
 
 def _combinations(sizes: list[int], count: int, rng: Random) -> list[tuple[int, ...]]:

@@ -1,8 +1,8 @@
 import logging
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from factkit.data import nfc
 from factkit.files import read_json, write_json
 from factkit.modeling.masking import by_row, masked_mean
 from factkit_plugins.encoders.implication import Generation, Implication
-from factkit_plugins.encoders.towers import AttentionPool, Cell, Tower
+from factkit_plugins.encoders.towers import AttentionPool, Cell, Tower, last_state
 from factkit_plugins.encoders.word_vectors import installed_vectors, read_vectors
 
 log = logging.getLogger(__name__)
@@ -57,6 +57,7 @@ class SiameseEncoder(Encoder):
         noise: The standard deviation of Gaussian noise on the pooled vectors, in training.
         auxiliary_weight: The weight of each of the three logistic losses.
         max_length: The tokens read of each sentence.
+        pooling: A sentence's vector is the mean of its states, or the state at its last word.
     """
 
     def __init__(
@@ -74,6 +75,7 @@ class SiameseEncoder(Encoder):
         noise: NonNegativeFloat = 0.0,
         auxiliary_weight: NonNegativeFloat = 1.0,
         max_length: PositiveInt = 200,
+        pooling: Literal["mean", "last"] = "mean",
     ) -> None:
         super().__init__()
         self.dropouts = tuple(dropout) if isinstance(dropout, Sequence) else (dropout,) * len(sizes)
@@ -91,6 +93,7 @@ class SiameseEncoder(Encoder):
         self.noise = noise
         self.auxiliary_weight = auxiliary_weight
         self.max_length = max_length
+        self.pooling = pooling
 
     def fit(self, rows: Sequence[Row]) -> None:
         seen = {word for text in _texts(rows) for word in self._words(text)}
@@ -127,12 +130,11 @@ class SiameseEncoder(Encoder):
         self.implication = Implication(tower.width, self.generation) if has_choices else None
         self.width = tower.width * (3 if has_choices else 4)
 
-    def _words(self, text: str) -> list[str]:
+    def _words(self, text: str) -> tuple[str, ...]:
         return self._all_words(text)[: self.max_length]
 
-    def _all_words(self, text: str) -> list[str]:
-        tokens = _tokenizer()(" ".join(nfc(text[: self.max_length * _CHARACTERS_A_WORD]).split()))
-        return [token.lower_.replace("’", "'") for token in tokens]
+    def _all_words(self, text: str) -> tuple[str, ...]:
+        return _tokenise(text[: self.max_length * _CHARACTERS_A_WORD])
 
     def prepare(self, rows: Sequence[Row]) -> list[Sentences]:
         if any((row.choice is None) != (self.implication is None) for row in rows):
@@ -165,9 +167,10 @@ class SiameseEncoder(Encoder):
             "warrant": [row.warrant for row in prepared for _ in row.reasons],
         }
         states = {role: self._read(role, sentences[role]) for role in self.roles}
-        means = {role: masked_mean(*states[role]) for role in self.roles}
-        pooled = means | {
-            role: pool(*states[role], [means[other] for other in self.roles if other != role])
+        pool_alone = masked_mean if self.pooling == "mean" else last_state
+        alone = {role: pool_alone(*states[role]) for role in self.roles}
+        pooled = alone | {
+            role: pool(*states[role], [alone[other] for other in self.roles if other != role])
             for role, pool in self.pools.items()
         }
         c, r = pooled["claim"], pooled["reason"]
@@ -176,7 +179,7 @@ class SiameseEncoder(Encoder):
         else:
             flat = self.implication(r, pooled["warrant"], c)
         nodes, mask = by_row(flat, counts)
-        claim = means["claim"][mask.sum(1).cumsum(0) - 1].repeat(1, self.width // c.shape[-1])
+        claim = alone["claim"][mask.sum(1).cumsum(0) - 1].repeat(1, self.width // c.shape[-1])
         sameness = None if self.implication is None else self.implication.sameness(masked_mean(nodes, mask))
         return Encoding(nodes, mask, claim, sameness)
 
@@ -207,6 +210,11 @@ def _texts(rows: Sequence[Row]) -> set[str]:
         for row in rows
         for text in (row.claim, row.choice or "", *(item.passage for item in row.evidence))
     }
+
+
+@lru_cache(maxsize=20_000)  # Fuzzed examples are combinations of far fewer sentences.
+def _tokenise(text: str) -> tuple[str, ...]:
+    return tuple(token.lower_.replace("’", "'") for token in _tokenizer()(" ".join(nfc(text).split())))
 
 
 @cache

@@ -1,11 +1,13 @@
-"""Stacked recurrent layers over a sentence's words, and the two ways to pool them."""
+"""Stacked recurrent layers over a sentence's words, and ways to pool them."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
+
+from factkit_plugins.encoders.packed_lstm import Packing, Recurrence
 
 Cell = Literal["lstm", "gru"]
 _SMALLEST_GROUP = 16
@@ -28,6 +30,22 @@ class Layer(nn.Module):
             states = torch.cat([states, _reverse(self.leftward(_reverse(x, lengths))[0], lengths)], -1)
         # On the inputs, with one mask a sentence, the paper's rates kept the loss at chance.
         return self.dropout(states)
+
+    @torch.autocast("cpu", enabled=False)
+    def packed(self, x: Tensor, rows: Tensor, packing: Packing) -> Tensor:
+        """The same for an LSTM in training, without padding. Token n's input is `x[rows[n]]`."""
+        states = _packed_states(self.rightward, x, rows, packing)
+        if self.leftward is not None:
+            leftward = _packed_states(self.leftward, x, rows[packing.mirror], packing)
+            states = torch.cat([states, leftward[packing.mirror]], -1)
+        kept = 1 - self.dropout.p
+        return states * torch.rand_like(states).lt_(kept).div_(kept)  # nn.Dropout draws more slowly.
+
+
+def _packed_states(lstm: nn.Module, x: Tensor, rows: Tensor, packing: Packing) -> Tensor:
+    input_weight, state_weight, input_bias, state_bias = lstm.parameters()
+    inputs = linear(x, input_weight, input_bias + state_bias).index_select(0, rows)
+    return Recurrence.apply(inputs, state_weight, packing)
 
 
 def _recurrent(cell: Cell, inputs: int, size: int) -> nn.LSTM | nn.GRU:
@@ -55,6 +73,7 @@ class Tower(nn.Module):
         self, cell: Cell, inputs: int, sizes: Sequence[int], dropouts: Sequence[float], bidirectional: bool
     ) -> None:
         super().__init__()
+        self.cell = cell
         self.layers = nn.ModuleList()
         self.width = inputs
         for size, rate in zip(sizes, dropouts, strict=True):
@@ -63,6 +82,23 @@ class Tower(nn.Module):
 
     def forward(self, sentences: Sequence[Sequence[int]], embedding: nn.Embedding) -> tuple[Tensor, Tensor]:
         """The top layer's states [S, T, d] and their mask [S, T], for word ids sorted longest first."""
+        device = embedding.weight.device
+        lengths = torch.tensor([len(ids) for ids in sentences], device=device)
+        mask = torch.arange(max(len(sentences[0]), 1), device=device) < lengths[:, None]
+        can_pack = self.training and self.cell == "lstm" and device.type == "cpu" and sentences[0]
+        return (self._packed if can_pack else self._padded)(sentences, embedding), mask
+
+    def _packed(self, sentences: Sequence[Sequence[int]], embedding: nn.Embedding) -> Tensor:
+        packing = Packing([len(ids) for ids in sentences])
+        tokens = [ids[step] for step, size in enumerate(packing.sizes) for ids in sentences[:size]]
+        words, rows = torch.tensor(tokens).unique(return_inverse=True)
+        x = embedding(words)
+        for layer in self.layers:
+            x, rows = layer.packed(x, rows, packing), torch.arange(len(tokens))
+        states = x.new_zeros(len(sentences), len(packing.sizes), self.width)
+        return states.index_put((packing.sentence, packing.step), x)
+
+    def _padded(self, sentences: Sequence[Sequence[int]], embedding: nn.Embedding) -> Tensor:
         device = embedding.weight.device
         steps = max(len(sentences[0]), 1)
         states = []
@@ -73,8 +109,7 @@ class Tower(nn.Module):
             for layer in self.layers:
                 x = layer(x, lengths)
             states.append(pad(x, (0, 0, 0, steps - longest)))
-        lengths = torch.tensor([len(ids) for ids in sentences], device=device)
-        return torch.cat(states), torch.arange(steps, device=device) < lengths[:, None]
+        return torch.cat(states)
 
 
 def _similar_lengths(sentences: Sequence[Sequence[int]]) -> Iterator[Sequence[Sequence[int]]]:
@@ -86,6 +121,12 @@ def _similar_lengths(sentences: Sequence[Sequence[int]]) -> Iterator[Sequence[Se
             yield sentences[start:end]
             start = end
     yield sentences[start:]
+
+
+def last_state(states: Tensor, mask: Tensor) -> Tensor:
+    """[S, d]: the state at each sentence's last word, and zeros for a blank one."""
+    is_last = mask & ~pad(mask[:, 1:], (0, 1))
+    return (states * is_last[..., None]).sum(1)
 
 
 class AttentionPool(nn.Module):

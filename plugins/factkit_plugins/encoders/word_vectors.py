@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import redirect_stdout
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,11 @@ def installed_vectors() -> str | None:
 
 def read_vectors(source: str, wanted: Set[str], frequent: int) -> dict[str, np.ndarray]:
     """By lower-case word, the vectors of `wanted` and of the `frequent` first words of `source`."""
+    is_named = not Path(source).expanduser().exists()  # A file may change between two runs of a process.
+    return (_read_named if is_named else _read)(source, frozenset(wanted), frequent)
+
+
+def _read(source: str, wanted: Set[str], frequent: int) -> dict[str, np.ndarray]:
     vectors: dict[str, np.ndarray] = {}
     exact: set[str] = set()
     for spelling, vector in _entries(source):
@@ -55,6 +60,9 @@ def read_vectors(source: str, wanted: Set[str], frequent: int) -> dict[str, np.n
     if not vectors.keys() & wanted:
         raise FactkitError(f"{source} has a vector for none of the training words")
     return vectors
+
+
+_read_named = lru_cache(maxsize=1)(_read)  # The rows of a sweep ask for the same words.
 
 
 def _entries(source: str) -> Entries:

@@ -7,12 +7,13 @@ from random import Random
 
 import pytest
 
-from factkit import Augmenter, FactkitError
+from factkit import Augmenter, FactkitError, check
 from factkit.data import Evidence, Example
 from factkit.testing import check_augmenter
 from factkit_plugins.augmenters import grammar, lexicon
 from factkit_plugins.augmenters.tagging import Word
 from factkit_plugins.augmenters.word_lists import reviewed_synonyms
+from factkit_plugins.readers.arct import ArctReader
 
 ARCT = Example(
     "a",
@@ -81,6 +82,28 @@ def test_warrants_get_the_same_swap_and_keep_the_words_in_which_they_differ(augm
         ARCT.choices,
         ("the physicians say that it is cheap", "the physicians never say that it is dangerous"),
     }
+
+
+def test_warrants_apart_give_every_combination_of_their_wordings(augment):
+    example = Example("x", "It is so.", choices=("the doctors are here", "a lawyer is here"))
+    assert {variant.choices for variant in augment(example, choices="apart")} == {
+        ("the physicians are here", "a lawyer is here"),
+        ("the doctors are here", "an attorney is here"),
+        ("the physicians are here", "an attorney is here"),
+    }
+
+
+@pytest.mark.parametrize("words", [("lawyer", "attorney"), ("child", "kid")])
+def test_warrants_apart_never_become_the_same(augment, words):
+    example = Example("x", "We saw a movie.", choices=tuple(f"it is the {word}" for word in words))
+    assert {variant.choices for variant in augment(example, choices="apart")} == {example.choices}
+
+
+def test_the_papers_settings_give_twenty_times_arct(wordnet, data_folder):
+    augmenter = check("arct-unimelb", variables={"variant": "full-fuzzer"})["data"]["augmenter"]
+    augment = Augmenter.create(augmenter).augment
+    examples = list(ArctReader().read(data_folder / "arct/train-full.txt"))[::12]
+    assert sum(len(list(augment(example, Random(0)))) for example in examples) >= 19 * len(examples)
 
 
 def test_evidence_still_to_be_retrieved_stays_so(augment):

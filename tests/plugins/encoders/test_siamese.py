@@ -16,14 +16,14 @@ from factkit.modeling.masking import masked_mean
 from factkit_plugins.encoders import word_vectors
 from factkit_plugins.encoders.implication import Implication
 from factkit_plugins.encoders.siamese import SiameseEncoder
-from factkit_plugins.encoders.towers import AttentionPool, Layer
+from factkit_plugins.encoders.towers import AttentionPool, Layer, Tower, last_state
 from factkit_plugins.encoders.word_vectors import read_vectors
 from factkit_plugins.readers.arct import ArctReader
 
 SENTENCES = [Evidence("rain falls on the town all day"), Evidence(""), Evidence("streets shine")]
 OPTIONS = [
     {},
-    {"cell": "gru", "shared_tower": True, "generation": "affine"},
+    {"cell": "gru", "shared_tower": True, "generation": "affine", "pooling": "last"},
     {"attention": True, "noise": 0.1, "generation": "dense", "bidirectional": False},
 ]
 VECTORS = {"the": [1, 0], "Rain": [9, 9], "Paris": [0, 2], "rare": [3, 3], "rain": [4, 5], "town": [6, 7]}
@@ -72,6 +72,7 @@ def test_pooling():
     states = torch.tensor([[0.0], [1], [50]]).expand(2, 3, 1)
     mask = torch.tensor([[True, True, False], [False] * 3])
     assert masked_mean(states, mask).tolist() == [[0.5], [0]]
+    assert last_state(states + 1, mask).tolist() == [[2], [0]]
     pool = AttentionPool(1, 1)
     pool.query.load_state_dict({"weight": torch.ones(1, 1), "bias": torch.zeros(1)})
     assert pool(states, mask, [torch.full((2, 1), math.log(3))]).flatten().tolist() == pytest.approx(
@@ -87,6 +88,38 @@ def test_a_padded_layer_equals_torchs_bidirectional_lstm():
     x, lengths = torch.randn(3, 5, 3), torch.tensor([5, 3, 1])
     for states, sentence, length in zip(layer(x, lengths), x, lengths, strict=True):
         torch.testing.assert_close(states[:length], reference(sentence[:length])[0])
+
+
+@pytest.mark.parametrize("bidirectional", [False, True])
+@pytest.mark.parametrize("sentences", [[(1, 2, 3, 1, 0), (2, 2, 4), (5, 6, 7), (3,), ()], [(1,)], [()]])
+def test_training_without_padding_gives_torchs_states_and_gradients(sentences, bidirectional):
+    torch.manual_seed(0)
+    tower, embedding = Tower("lstm", 5, (4, 3), (0, 0), bidirectional), nn.Embedding(8, 5, padding_idx=0)
+    weights = torch.randn(sum(map(len, sentences)), tower.width)
+
+    def outcome(is_training):
+        states, mask = tower.train(is_training)(sentences, embedding)
+        loss = (states[mask] * weights).sum()
+        return states[mask], torch.autograd.grad(loss, [*tower.parameters(), embedding.weight])
+
+    torch.testing.assert_close(outcome(True), outcome(False))
+
+
+def test_dropout_without_padding_has_its_rate_and_scale():
+    torch.manual_seed(0)
+    tower, embedding = Tower("lstm", 5, (50,), (0.8,), False), nn.Embedding(8, 5)
+    dropped, whole = (tower.train(mode)([(1, 2, 3, 4)] * 20, embedding)[0] for mode in (True, False))
+    kept = dropped != 0
+    assert kept.float().mean().item() == pytest.approx(0.2, abs=0.03)
+    torch.testing.assert_close(dropped[kept], 5 * whole[kept])
+
+
+def test_the_pooling_option_picks_the_sentence_vector():
+    rows = [Row("streets are wet", (SENTENCES[0],))]
+    encoder = fitted(rows, pooling="last")
+    states, _ = encoder.towers["claim"]([encoder.prepare(rows)[0].claim], encoder.embedding)
+    torch.testing.assert_close(encode(encoder, rows).claim[0, :8], states[0, -1])
+    torch.testing.assert_close(encode(fitted(rows), rows).claim[0, :8], states[0].mean(0))
 
 
 def test_a_node_without_choices():
@@ -123,7 +156,8 @@ def test_bf16_runs_on_any_cpu():
     rows = [Row("streets are wet", tuple(SENTENCES), "rain wets")]
     encoder = fitted(rows, attention=True)
     with torch.autocast("cpu"):
-        nodes = encode(encoder, rows).nodes
+        assert encode(encoder.train(), rows).nodes.isfinite().all()
+        nodes = encode(encoder.eval(), rows).nodes
     torch.testing.assert_close(nodes.float(), encode(encoder, rows).nodes, atol=0.02, rtol=0)
 
 
@@ -181,6 +215,12 @@ def test_a_broken_vectors_file_is_explained(tmp_path, name, content, message):
         read_vectors(str(tmp_path / name), {"rain"}, 10)
 
 
+def test_a_changed_vectors_file_is_read_again(tmp_path):
+    for number in (1, 2):
+        (tmp_path / "v.txt").write_text(f"rain {number} 0\n")
+        assert read_vectors(str(tmp_path / "v.txt"), {"rain"}, 0)["rain"][0] == number
+
+
 @pytest.mark.parametrize("mistyped", ["vectors/glove.txt", "glove-840B.txt", "en_core_web_lgg"])
 def test_mistyped_vectors_are_an_error(mistyped):
     with pytest.raises(FactkitError, match=f"no word vectors at '{mistyped}'"):
@@ -233,8 +273,9 @@ def test_a_run_keeps_its_frozen_vectors_and_knows_unseen_words(arguments, tmp_pa
 def test_the_rows_of_table_1_are_distinct_valid_configs():
     names = "test-system higher-dropout lower-reduction equal-dropout extra-layer attention constrained"
     names += " large-batch noise combination combination+fuzzer"
+    names += " no-multi-task last-state full-fuzzer checked-fuzzer"
     configs = {name: factkit.check("arct-unimelb", variables={"variant": name}) for name in names.split()}
-    assert len(set(map(str, configs.values()))) == 11
+    assert len(set(map(str, configs.values()))) == 15
     assert configs["test-system"] == factkit.check("arct-unimelb")
     last = configs["combination+fuzzer"]
     encoder = last["model"]["encoder"]
