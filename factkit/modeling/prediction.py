@@ -1,12 +1,14 @@
 """From a model's tensors to predictions."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import torch
 
-from factkit.data import NOT_ENOUGH_INFO, Citation, Evidence, Example, Prediction, Query, cite
+from factkit.data import Citation, Example, Prediction, Query, cite
+from factkit.interfaces.decider import Decision, Reading
+from factkit.modeling.explanation import WORDS_SHOWN, explanations, top_words
+from factkit.modeling.masking import masked_mean
 from factkit.modeling.model import Model, Output, Prepared
 
 T = TypeVar("T")
@@ -30,64 +32,85 @@ def windows(items: Iterable[T], example_of: Callable[[T], Example]) -> Iterator[
         yield window
 
 
+def read_batch(model: Model, queries: Sequence[Query], explain: bool = False) -> list[Reading]:
+    """`explain` adds `weights` to each sentence read, and `topics` to it and the claim, if there are any."""
+    words = top_words(model.topics, WORDS_SHOWN) if explain and model.topics is not None else None
+    return _read(model, queries, model.prepare(queries), explain, words)
+
+
+def predict_batch(model: Model, examples: Sequence[Example], explain: bool = False) -> list[Prediction]:
+    """The model's own verdicts, on text as far as it fits."""
+    return list(map(prediction_of, examples, read_batch(model, [item.query for item in examples], explain)))
+
+
 def predict_prepared(
     model: Model, examples: Sequence[Example], prepared: Sequence[Prepared], explain: bool = False
 ) -> list[Prediction]:
-    """One batch. Of each example it reads the id, claim and evidence. `explain` adds topical weights."""
+    """As `predict_batch`, for training, which prepares its examples once. `explain` adds only `weights`."""
+    readings = _read(model, [example.query for example in examples], prepared, explain, topic_words=None)
+    return list(map(prediction_of, examples, readings))
+
+
+def prediction_of(example: Example, decision: Decision) -> Prediction:
+    prediction = Prediction(
+        id=example.id,
+        claim=example.claim,
+        label=decision.label,
+        probabilities=dict(decision.probabilities),
+        evidence=[item.copy() for item in decision.evidence],
+    )
+    if decision.topics is not None:
+        prediction["topics"] = decision.topics
+    return prediction
+
+
+def _read(
+    model: Model,
+    queries: Sequence[Query],
+    prepared: Sequence[Prepared],
+    explain: bool,
+    topic_words: list[list[str]] | None,
+) -> list[Reading]:
     with torch.no_grad():
         output = model.eval()(prepared)
         probabilities = model.probabilities(output).tolist()
-    predictions = []
-    for position, (example, distribution) in enumerate(zip(examples, probabilities, strict=True)):
+    encoding, readings = output.encoding, []
+    states = masked_mean(encoding.nodes if encoding.states is None else encoding.states, encoding.mask)
+    by_row = states.float().cpu().numpy()
+    for position, (query, distribution) in enumerate(zip(queries, probabilities, strict=True)):
         best = distribution.index(max(distribution))
         row = position * len(model.task.labels) + best if model.task.multiple_choice else position
-        predictions.append(
-            Prediction(
-                id=example.id,
-                claim=example.claim,
-                label=model.task.labels[best],
-                probabilities=dict(zip(model.task.labels, distribution, strict=True)),
-                evidence=_citations(model, output, row, example.query, explain),
+        mixtures = prepared[position][best if model.task.multiple_choice else 0].topics
+        of_claim, *of_nodes = (
+            explanations(output, model.task, row, mixtures, topic_words) if explain else [{}]
+        )
+        readings.append(
+            Reading(
+                dict(zip(model.task.labels, distribution, strict=True)),
+                _citations(model, output, row, query, of_nodes),
+                topics=of_claim.get("topics"),
+                states=by_row[row],
             )
         )
-    return predictions
+    return readings
 
 
-def _citations(model: Model, output: Output, row: int, query: Query, explain: bool) -> list[Citation]:
+def _citations(
+    model: Model, output: Output, row: int, query: Query, explained: list[dict[str, Any]]
+) -> list[Citation]:
     citations = [cite(item) for item in query.evidence]
     if model.config.join_evidence:
         return citations
     aggregation = output.aggregation
-    relevance = output.evidence_logits.sigmoid() if model.knows_relevance else aggregation.weights
     for node, citation in enumerate(citations[: model.config.max_evidence]):
-        if relevance is not None:
-            citation["relevance"] = relevance[row, node].item()
+        if model.knows_relevance:
+            citation["relevance"] = output.evidence_logits[row, node].sigmoid().item()
+        elif aggregation.weights is not None:
+            citation["share"] = aggregation.weights[row, node].item()
         if aggregation.stances is not None and not model.task.multiple_choice:
             citation["stance"] = model.task.labels[int(aggregation.stances[row, node].argmax())]
-        if explain and output.topical_weights is not None:
-            # Only for the predictions that a run stores, so it is no key of the public Citation.
-            cast(dict, citation)["topical_weight"] = output.topical_weights[row, node].item()
+        if explained:
+            cast(dict, citation).update(explained[node])
     if model.knows_relevance:
         citations.sort(key=lambda citation: -(citation["relevance"] or 0.0))
     return citations
-
-
-def predict_batch(model: Model, examples: Sequence[Example]) -> list[Prediction]:
-    return predict_prepared(model, examples, model.prepare([example.query for example in examples]))
-
-
-def add_stances(model: Model, examples: Sequence[Example], predictions: Sequence[Prediction]) -> None:
-    """For a model that reads its evidence joined, ask what each sentence says alone."""
-    alone = [replace(example, evidence=(item,)) for example in examples for item in _if_several(example)]
-    verdicts = iter(predict_batch(model, alone) if alone else ())
-    for prediction in predictions:
-        for citation in prediction["evidence"]:
-            verdict = next(verdicts) if len(prediction["evidence"]) > 1 else prediction
-            citation["stance"] = verdict["label"]
-            if NOT_ENOUGH_INFO in verdict["probabilities"]:
-                citation["relevance"] = 1 - verdict["probabilities"][NOT_ENOUGH_INFO]
-
-
-def _if_several(example: Example) -> Iterator[Evidence]:
-    if len(example.query.evidence) > 1:
-        yield from example.query.evidence

@@ -1,4 +1,4 @@
-"""What the six checks share."""
+"""What the checks share."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -23,6 +23,7 @@ from factkit.modeling.prediction import predict_prepared, windows
 from factkit.progress import track
 from factkit.training.calibration import fit_temperature, with_temperature
 from factkit.training.data import Split, class_weights, load_splits
+from factkit.training.final_figures import through_the_pipeline
 from factkit.training.loss import target_of
 from factkit.training.output import choose_output, reserving
 from factkit.training.preparation import prepare
@@ -70,6 +71,7 @@ def train_into(
             model, prepared = prepare(config, splits)
         if action == "start":
             parts = [config.data.reader, config.data.retriever, model.encoder, model.topics, model.aggregator]
+            parts += [config.decider, config.data.context_retriever, *config.data.parsers]
             once(accelerator, lambda: output.start(filled, model.task, parts))
         if not output.is_started:
             raise FactkitError(f"every machine must see {folder.path}; put it on a shared file system")
@@ -92,7 +94,8 @@ def _train(
     """Returns the epoch that was kept."""
     weights = class_weights(config, splits["train"].examples)
     targets = [target_of(example, model, weights) for example in splits["train"].examples]
-    model.knows_relevance.fill_(any(any(target.is_gold) for target in targets))
+    has_gold = any(any(target.is_gold) for target in targets)
+    model.knows_relevance.fill_(has_gold and config.model.evidence_weight > 0)
     items = list(zip(prepared["train"], targets, strict=True))
     trainer = Trainer(model, items, config.trainer, config.seed, accelerator)
 
@@ -122,6 +125,7 @@ def _train(
         predictions["dev"] = [with_temperature(prediction, temperature) for prediction in raw]
     if "test" in splits:
         predictions["test"] = predict("test")
+    predictions = through_the_pipeline(config, model, splits, predictions)
     metrics = {name: score(name, found) for name, found in predictions.items()}
     metrics["train"] = {"count": len(items), "kept_epoch": progress.best_epoch, **splits["train"].provenance}
     if progress.divergence:
@@ -130,7 +134,7 @@ def _train(
     def finish() -> None:
         for name, found in predictions.items():
             folder.write_outcomes(name, splits[name].examples, found)
-        folder.finish(model.eval(), progress.history, metrics)
+        folder.finish(model.eval(), progress.history, metrics, config.decider)
 
     once(accelerator, finish)
     return progress.best_epoch

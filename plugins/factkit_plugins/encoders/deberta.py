@@ -11,16 +11,18 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 
-def use_lean_attention(model: Any) -> None:
-    config = model.config
-    if (
+def suits(config: Any) -> bool:
+    return bool(
         config.model_type == "deberta-v2"
         and config.relative_attention
         and getattr(config, "share_att_key", False)
         and set(config.pos_att_type or ()) == {"c2p", "p2c"}
-    ):
-        for layer in model.base_model.encoder.layer:
-            layer.attention.self = DisentangledAttention(layer.attention.self)
+    )
+
+
+def use_lean_attention(model: Any) -> None:
+    for layer in model.base_model.encoder.layer:
+        layer.attention.self = DisentangledAttention(layer.attention.self)
 
 
 class DisentangledAttention(nn.Module):
