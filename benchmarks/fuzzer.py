@@ -1,6 +1,6 @@
 """How many copies the `wordnet` augmenter makes of ARCT's examples, and a sample of its swaps to judge.
 
-python benchmarks/fuzzer.py DATA/arct/train-full.txt [--options JSON] [--sample 50]
+python benchmarks/fuzzer.py DATA/arct/train-full.txt [--variant full-fuzzer] [--options JSON] [--sample 50]
 """
 
 import argparse
@@ -9,11 +9,12 @@ from pathlib import Path
 from random import Random
 from statistics import fmean, median
 
-from factkit import Augmenter, Example
+from factkit import Augmenter, Example, check
 from factkit_plugins.readers.arct import ArctReader
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file", type=Path)
+parser.add_argument("--variant", help="start from the augmenter of this variant of arct-unimelb")
 parser.add_argument("--options", type=json.loads, default={}, help="the augmenter's")
 parser.add_argument("--sample", type=int, default=50)
 arguments = parser.parse_args()
@@ -24,20 +25,24 @@ def sentences(example: Example) -> list[str]:
 
 
 examples = list(ArctReader().read(arguments.file))
-augmenter = Augmenter.create({"type": "wordnet", **arguments.options})
+spec = {"type": "wordnet"}
+if arguments.variant:
+    spec = check("arct-unimelb", variables={"variant": arguments.variant})["data"]["augmenter"]
+augmenter = Augmenter.create(spec | arguments.options)
 copies = [list(augmenter.augment(example, Random(example.id))) for example in examples]
 counts = [len(found) for found in copies]
 print(f"{1 + fmean(counts):.1f} times the data; median {median(counts):.0f} copies, ", end="")
 print(f"and none of {counts.count(0) / len(counts):.0%} of the examples")
 
-# The weights in augmenters/contextual.py were fitted on these examples of the training file.
-fitted_on = {text for item in Random(0).sample(examples, min(130, len(examples))) for text in sentences(item)}
-swaps = {
-    (old, new)
-    for example, found in zip(examples, copies, strict=True)
-    for copy in found
-    for old, new in zip(sentences(example), sentences(copy), strict=True)
-    if old != new and old not in fitted_on
-}
-for number, (old, new) in enumerate(Random(1).sample(sorted(swaps), min(arguments.sample, len(swaps))), 1):
-    print(number, *(a if a == b else f"[{a} > {b}]" for a, b in zip(old.split(), new.split(), strict=True)))
+swaps = set()
+for example, found in zip(examples, copies, strict=True):
+    for copy in found:
+        for old, new in zip(sentences(example), sentences(copy), strict=True):
+            pairs = enumerate(zip(old.split(), new.split(), strict=True))
+            swaps |= {(old, place, b) for place, (a, b) in pairs if a != b and b.lower() not in ("a", "an")}
+print(f"{len(swaps)} different swaps")
+for number, (old, place, new) in enumerate(
+    Random(1).sample(sorted(swaps), min(arguments.sample, len(swaps))), 1
+):
+    words = old.split()
+    print(number, *words[:place], f"[{words[place]} > {new}]", *words[place + 1 :])

@@ -2,10 +2,6 @@
 local encoder(options) = { model+: { encoder+: options } };
 local doubleBatch = { trainer+: { batch_size: 2 * super.batch_size } };
 local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4, 0.2] });
-local fuzzer(options) = {
-  data+: { augmenter: { type: 'wordnet', choices: 'apart' } + options },
-  trainer+: { epochs: 1 },
-};
 
 {
   base: {
@@ -41,17 +37,29 @@ local fuzzer(options) = {
     'last-state': encoder({ pooling: 'last' }),
   },
 
-  // Each adds to any row. The first is the paper's augmentation; the others give under 4 times the data.
-  fullFuzzer: fuzzer({ strict: false, variants: 40 }),
-  fuzzer: fuzzer({ strict: false, variants: 3 }),
-  checkedFuzzer: fuzzer({ language_model: 'FacebookAI/roberta-base', spacy: 'en_core_web_lg', variants: 10 }),
+  // Each adds to any row. The first needs only WordNet, and about doubles the data.
+  fuzzer: { data+: { augmenter: { type: 'wordnet', variants: 3 } }, trainer+: { epochs: 3 } },
+  // Over 20 times the data, as in the paper.
+  fullFuzzer: {
+    data+: {
+      augmenter: {
+        type: 'wordnet',
+        language_model: 'FacebookAI/roberta-base',
+        spacy: 'en_core_web_lg',
+        choices: 'apart',
+        words: 'any',
+        variants: 300,
+      },
+    },
+    trainer+: { epochs: 1 },
+  },
 
   // What the sweeps' rows start from.
   tableBase(onCpu):: $.base + if onCpu then $.fuzzer else $.fullFuzzer { trainer+: { epochs: 10 } },
 
   // The change that `names`, such as 'attention' or 'attention+fuzzer', stands for.
   named(names)::
-    local known = $.variants { fuzzer: $.fuzzer, 'full-fuzzer': $.fullFuzzer, 'checked-fuzzer': $.checkedFuzzer };
+    local known = $.variants { fuzzer: $.fuzzer, 'full-fuzzer': $.fullFuzzer };
     local change(name) =
       if name == '' then {}
       else if name in known then known[name]

@@ -14,7 +14,7 @@ from factkit_plugins.augmenters import grammar, lexicon
 from factkit_plugins.augmenters.language_model import Gap, Guesses, LanguageModel, identity
 from factkit_plugins.augmenters.swaps import Passage, Swap
 from factkit_plugins.augmenters.tagging import SpacyTagger, Word
-from factkit_plugins.augmenters.word_lists import word_list
+from factkit_plugins.augmenters.word_lists import reviewed_synonyms, word_list
 
 _LEAST_SENSE_SHARE = 0.05
 _LEAST_SIMILARITY = 0.5
@@ -30,13 +30,18 @@ class Candidate:
     """The geometric mean, over the two words, of the chance that each has a sense that links them."""
     similarity: float
     """The cosine of their vectors."""
+    is_reviewed: bool
+    uses: float
+    """Of the new word. A very common one, such as "see", has many other meanings."""
 
     def log_odds(self, new: float, old: float) -> float:
         """That the swap reads well, given the language model's probability of each word.
 
-        A logistic regression on 340 model-labelled swaps, made with roberta-base and en_core_web_lg.
+        A logistic regression on 420 model-labelled swaps, made with roberta-base and en_core_web_lg.
         """
-        return 1.7 * self.agreement + 7 * self.similarity + 0.32 * log(new) - 0.07 * log(old) - 3
+        meaning = 1.36 * self.agreement + 7.07 * self.similarity + 1.34 * self.is_reviewed
+        word = 2.48 * (self.swap.word.pos == lexicon.ADVERB) - 0.29 * log(self.uses + 0.5)
+        return meaning + word + 0.5 * log(new) - 0.18 * log(old) - 1.2
 
 
 class ContextualSynonyms:
@@ -58,7 +63,7 @@ class ContextualSynonyms:
         packages = ("lemminflect", "nltk", "spacy", self.tagger.pipeline)
         libraries = [[found.version for found in distributions(name=name)][:1] for name in packages]
         models = [identity(name) for name in (self.language_model.name, self.tagger.pipeline)]
-        lists = [sorted(word_list(name)) for name in ("fixed", "offensive")]
+        lists = [sorted(word_list(name)) for name in ("fixed", "offensive", "reviewed")]
         key = digest(code_digest(type(self)), libraries, models, lists, self.least_log_odds)
         return Store("synonyms", key)
 
@@ -110,4 +115,6 @@ class ContextualSynonyms:
             if (similarity := self.tagger.similarity(word.text, new)) >= _LEAST_SIMILARITY:
                 shares = lexicon.sense_shares(name, word.pos, passage.context)
                 its_share = sum(share for share, sense in shares if sense in its_senses[name])
-                yield Candidate(Swap(word, new), sqrt(own_share * its_share), similarity)
+                is_reviewed = name in reviewed_synonyms().get((lemma, word.pos), ())
+                uses = lexicon.total_uses(name, word.pos)
+                yield Candidate(Swap(word, new), sqrt(own_share * its_share), similarity, is_reviewed, uses)

@@ -77,7 +77,7 @@ class LanguageModel:
         is_gap = inputs["input_ids"] == tokenizer.mask_token_id
         # Only the gaps need the largest layer, the vocabulary's.
         with model.get_output_embeddings().register_forward_pre_hook(lambda _, given: given[0][is_gap]):
-            logits = model(**inputs).logits
+            logits = model(**inputs).logits.float()
         best = logits.softmax(-1).topk(min(_GUESSES, logits.shape[-1]))
         found = []
         for ids, probabilities in zip(best.indices.tolist(), best.values.tolist(), strict=True):
@@ -108,7 +108,10 @@ def _load(name: str) -> tuple[Any, Any]:
             output_loading_info=True,
         )
         if not report["missing_keys"]:
-            use_onednn(model)
+            if getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"):
+                model.bfloat16()  # Much quicker, and a guess's probability need only be rough.
+            else:
+                use_onednn(model)
             return model.eval().requires_grad_(False), tokenizer
     raise FactkitError(
         f"language_model: '{name}' is not a masked language model; FacebookAI/roberta-base is one"

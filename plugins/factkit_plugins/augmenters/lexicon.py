@@ -67,7 +67,7 @@ def _entries(lemma: str, pos: str) -> list[Any]:
 
 
 @cache
-def _total_uses(lemma: str, pos: str) -> float:
+def total_uses(lemma: str, pos: str) -> float:
     return sum(map(_uses, _entries(lemma, pos)))
 
 
@@ -80,7 +80,7 @@ def lemma_of(word: str, pos: str) -> str | None:
 @cache
 def clear_part_of_speech(word: str) -> str | None:
     """The part of speech that `word` nearly always has, if there is one."""
-    uses = {pos: _total_uses(lemma, pos) for pos in PARTS_OF_SPEECH if (lemma := lemma_of(word, pos))}
+    uses = {pos: total_uses(lemma, pos) for pos in PARTS_OF_SPEECH if (lemma := lemma_of(word, pos))}
     total = sum(uses.values())
     return next((pos for pos in uses if uses[pos] >= _CLEAR_PART_OF_SPEECH * total), None)
 
@@ -179,7 +179,7 @@ def _natural(synset: Any, lemma: str, pos: str) -> list[str]:
     return [
         name
         for name, entry in entries.items()
-        if _uses(entry) >= max(_COMMON_SYNONYM, _USUAL_SENSE_OF_SYNONYM * _total_uses(name, pos))
+        if _uses(entry) >= max(_COMMON_SYNONYM, _USUAL_SENSE_OF_SYNONYM * total_uses(name, pos))
         and frames <= set(entry.frame_ids())  # a verb must take every complement that the original does
     ]
 

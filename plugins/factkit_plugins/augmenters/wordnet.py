@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice, product
+from itertools import islice, product
 from math import prod
 from random import Random
 from typing import Annotated, Literal
@@ -14,16 +14,14 @@ from factkit.data import Example
 from factkit_plugins.augmenters.contextual import ContextualSynonyms
 from factkit_plugins.augmenters.grammar import substitute
 from factkit_plugins.augmenters.rules import RuledSynonyms
-from factkit_plugins.augmenters.swaps import Passage, words_of
+from factkit_plugins.augmenters.swaps import Passage, Swap, words_of
 
-Rewordings = dict[tuple[str, str], str]
-"""Of one sentence, by the word that leaves and the word that comes."""
-Slot = list[tuple[str, ...]]
-"""The wordings of one sentence, or of several that change together. The original is first."""
+Edit = dict[int, Swap]
+"""A swap in one sentence, or the same swap in several, by their places in the example."""
 
 
 class WordNetAugmenter(Augmenter):
-    """Copies of an example with at most one word of each sentence swapped for a WordNet synonym.
+    """Copies of an example with words swapped for WordNet synonyms.
 
     Args:
         variants: The most copies of one example.
@@ -35,6 +33,7 @@ class WordNetAugmenter(Augmenter):
         language_model: A masked language model, such as FacebookAI/roberta-base, to check that each swap
             fits its sentence. It needs a spaCy pipeline with word vectors.
         confidence: With a language model, the least estimated chance that a swap reads well.
+        words: How many words of a sentence one copy may change: "one", as in the paper, or "any".
     """
 
     def __init__(
@@ -44,10 +43,12 @@ class WordNetAugmenter(Augmenter):
         strict: bool = True,
         choices: Literal["together", "apart"] = "together",
         language_model: Annotated[str, Field(min_length=1)] | None = None,
-        confidence: Annotated[float, Field(gt=0, lt=1)] = 0.85,
+        confidence: Annotated[float, Field(gt=0, lt=1)] = 0.8,
+        words: Literal["one", "any"] = "one",
     ) -> None:
         self.variants = variants
-        self.choice_slots = _together if choices == "together" else _apart
+        self.slots = _one_slot if words == "one" else _slot_for_each_word
+        self.choice_edits = _together if choices == "together" else _apart
         self.source: RuledSynonyms | ContextualSynonyms
         if language_model is None:
             self.source = RuledSynonyms(spacy, strict)
@@ -63,50 +64,71 @@ class WordNetAugmenter(Augmenter):
     def augment(self, example: Example, rng: Random) -> Iterator[Example]:
         evidence, count = example.evidence or (), len(example.choices)
         texts = (*example.choices, example.claim, *(item.text for item in evidence))
-        rewordings = self.rewordings(Passage(texts, tuple(item.title for item in evidence)))
-        slots = self.choice_slots(example.choices, rewordings[:count])
-        for text, found in zip(texts[count:], rewordings[count:], strict=True):
-            slots.append([(wording,) for wording in (text, *found.values())])
+        swaps = self.source.swaps(Passage(texts, tuple(item.title for item in evidence)))
+        groups = self.choice_edits(example.choices, swaps[:count])
+        groups += [[{place: swap} for swap in swaps[place]] for place in range(count, len(texts))]
+        slots = [[{}, *slot] for group in groups for slot in self.slots(group)]
 
         for number, picks in enumerate(_combinations(list(map(len, slots)), self.variants, rng), 1):
-            picked = tuple(chain.from_iterable(slot[pick] for slot, pick in zip(slots, picks, strict=True)))
-            choices, (claim, *rest) = picked[:count], picked[count:]
+            edited = _edited(texts, [slot[pick] for slot, pick in zip(slots, picks, strict=True)])
+            claim, *rest = edited[count:]
             reworded = tuple(replace(item, text=text) for item, text in zip(evidence, rest, strict=True))
             yield replace(
                 example,
                 id=f"{example.id}#wordnet{number}",
                 claim=claim,
                 evidence=reworded or example.evidence,
-                choices=choices,
+                choices=edited[:count],
             )
 
-    def rewordings(self, passage: Passage) -> list[Rewordings]:
-        """For each of its sentences."""
-        return [
-            {(swap.word.text, swap.new): substitute(sentence, swap.word, swap.new) for swap in swaps}
-            for sentence, swaps in zip(passage.sentences, self.source.swaps(passage), strict=True)
-        ]
 
-
-def _together(choices: tuple[str, ...], each: Sequence[Rewordings]) -> list[Slot]:
+def _together(choices: tuple[str, ...], each: Sequence[list[Swap]]) -> list[list[Edit]]:
     """Swaps that every choice allows. The words in which choices differ decide the answer, and stay."""
-    shared = sorted(set(each[0]).intersection(*each[1:])) if each else []
-    return [[choices, *(tuple(rewordings[swap] for rewordings in each) for swap in shared)]]
+    by_words = [{(swap.word.text, swap.new): swap for swap in swaps} for swaps in each]
+    shared = sorted(set(by_words[0]).intersection(*by_words[1:])) if each else []
+    return [[dict(enumerate(found[words] for found in by_words)) for words in shared]]
 
 
-def _apart(choices: tuple[str, ...], each: Sequence[Rewordings]) -> list[Slot]:
+def _apart(choices: tuple[str, ...], each: Sequence[list[Swap]]) -> list[list[Edit]]:
     """Choices must stay different: none gets another's word, nor do two different words become one."""
     present = set(words_of(" ".join(choices)))
-    slots = []
-    for choice, rewordings in zip(choices, each, strict=True):
-        others = [swap for found in each if found is not rewordings for swap in found]
-        kept = (
-            wording
-            for (old, new), wording in rewordings.items()
-            if new not in present and all(word == old for word, its_new in others if its_new == new)
+    groups = []
+    for place, swaps in enumerate(each):
+        others = [swap for found in each if found is not swaps for swap in found]
+        groups.append(
+            [
+                {place: swap}
+                for swap in swaps
+                if swap.new not in present
+                and all(other.word.text == swap.word.text for other in others if other.new == swap.new)
+            ]
         )
-        slots.append([(wording,) for wording in (choice, *kept)])
-    return slots
+    return groups
+
+
+def _one_slot(edits: list[Edit]) -> list[list[Edit]]:
+    """A slot holds edits that exclude each other."""
+    return [edits]
+
+
+def _slot_for_each_word(edits: list[Edit]) -> list[list[Edit]]:
+    """A synonym of two words goes to the first, so that no sentence gets it twice."""
+    slots: dict[str, list[Edit]] = {}
+    taken = set()
+    for edit in edits:
+        swap = next(iter(edit.values()))
+        if swap.new not in taken:
+            taken.add(swap.new)
+            slots.setdefault(swap.word.text, []).append(edit)
+    return list(slots.values())
+
+
+def _edited(texts: Sequence[str], edits: list[Edit]) -> tuple[str, ...]:
+    edited = list(texts)
+    swaps = [item for edit in edits for item in edit.items()]
+    for place, swap in sorted(swaps, key=lambda item: -item[1].word.start):  # So that offsets stay true.
+        edited[place] = substitute(edited[place], swap.word, swap.new)
+    return tuple(edited)
 
 
 def _combinations(sizes: list[int], count: int, rng: Random) -> list[tuple[int, ...]]:

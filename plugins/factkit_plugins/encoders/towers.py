@@ -58,7 +58,15 @@ def _recurrent(cell: Cell, inputs: int, size: int) -> nn.LSTM | nn.GRU:
     nn.init.zeros_(state_bias)
     if cell == "lstm":
         nn.init.ones_(input_bias[size : 2 * size])  # The forget gate.
+    layer.register_state_dict_post_hook(separate_weights)
     return layer
+
+
+def separate_weights(layer: nn.Module, state: dict[str, Tensor], prefix: str, _: object) -> None:
+    """On CUDA a recurrent layer's weights are views of one buffer, which safetensors refuses to save."""
+    for name, weight in layer.named_parameters():
+        if weight.untyped_storage().nbytes() > weight.nbytes:
+            state[prefix + name] = state[prefix + name].clone()
 
 
 def _reverse(x: Tensor, lengths: Tensor) -> Tensor:

@@ -98,7 +98,7 @@ def test_guesses_are_the_models_own_and_are_kept(tiny_backbone, tmp_path, monkey
     gaps = [Gap("a b c d ", " e [MASK] f."), Gap("g ", ".")]
     guesses = LanguageModel(str(tmp_path)).guess(gaps)
     best = model(**tokenizer("g [MASK].", return_tensors="pt")).logits[0, 2].softmax(-1).max(-1)
-    assert guesses[1][tokenizer.decode([best.indices]).lower()] == pytest.approx(best.values.item(), rel=0.01)
+    assert guesses[1][tokenizer.decode([best.indices]).lower()] == pytest.approx(best.values.item(), rel=0.05)
     monkeypatch.delattr(language_model, "_load")
     assert LanguageModel(str(tmp_path)).guess(gaps) == guesses
 

@@ -7,13 +7,12 @@ from random import Random
 
 import pytest
 
-from factkit import Augmenter, FactkitError, check
+from factkit import Augmenter, FactkitError
 from factkit.data import Evidence, Example
 from factkit.testing import check_augmenter
 from factkit_plugins.augmenters import grammar, lexicon
 from factkit_plugins.augmenters.tagging import Word
 from factkit_plugins.augmenters.word_lists import reviewed_synonyms
-from factkit_plugins.readers.arct import ArctReader
 
 ARCT = Example(
     "a",
@@ -93,17 +92,32 @@ def test_warrants_apart_give_every_combination_of_their_wordings(augment):
     }
 
 
-@pytest.mark.parametrize("words", [("lawyer", "attorney"), ("child", "kid")])
-def test_warrants_apart_never_become_the_same(augment, words):
-    example = Example("x", "We saw a movie.", choices=tuple(f"it is the {word}" for word in words))
-    assert {variant.choices for variant in augment(example, choices="apart")} == {example.choices}
+@pytest.mark.parametrize("words", [("lawyer", "attorney"), ("outcome", "consequence")])
+def test_warrants_apart_never_become_the_same(augment, rewordings, words):
+    first, second = choices = tuple(f"it is the {word}" for word in words)
+    assert rewordings(first) & {second, *rewordings(second)}
+    variants = augment(Example("x", "We saw a movie.", choices=choices), choices="apart")
+    assert {len(set(variant.choices)) for variant in variants} == {2}
 
 
-def test_the_papers_settings_give_twenty_times_arct(wordnet, data_folder):
-    augmenter = check("arct-unimelb", variables={"variant": "full-fuzzer"})["data"]["augmenter"]
-    augment = Augmenter.create(augmenter).augment
-    examples = list(ArctReader().read(data_folder / "arct/train-full.txt"))[::12]
-    assert sum(len(list(augment(example, Random(0)))) for example in examples) >= 19 * len(examples)
+def test_any_number_of_words_may_change(rewordings):
+    one = {"An attorney is in a movie.", "A lawyer is in a film."}
+    assert rewordings("A lawyer is in a movie.") == one
+    assert rewordings("A lawyer is in a movie.", words="any") == one | {"An attorney is in a film."}
+
+
+def test_two_words_never_become_one(rewordings):
+    claim = "It is an outcome or a consequence."
+    assert {"It is a result or a consequence.", "It is an outcome or a result."} <= rewordings(claim)
+    assert max(found.count("result") for found in rewordings(claim, words="any")) == 1
+
+
+def test_warrants_together_get_all_the_same_swaps(augment):
+    example = Example("x", "It is so.", choices=("a lawyer is in a movie", "a movie is not for a lawyer"))
+    assert {variant.choices for variant in augment(example, words="any")} == {
+        (f"{who} is in a {what}", f"a {what} is not for {who}")
+        for who, what in [("an attorney", "movie"), ("a lawyer", "film"), ("an attorney", "film")]
+    }
 
 
 def test_evidence_still_to_be_retrieved_stays_so(augment):

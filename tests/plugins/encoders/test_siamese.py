@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_model, save_model
 from torch import nn
 
 import factkit
@@ -112,6 +113,20 @@ def test_dropout_without_padding_has_its_rate_and_scale():
     kept = dropped != 0
     assert kept.float().mean().item() == pytest.approx(0.2, abs=0.03)
     torch.testing.assert_close(dropped[kept], 5 * whole[kept])
+
+
+@pytest.mark.parametrize("cell", ["lstm", "gru"])
+def test_weights_that_share_one_storage_as_on_cuda_are_saved_and_loaded(cell, tmp_path):
+    source, target = (Tower(cell, 5, (4, 3), (0, 0), bidirectional=True) for _ in range(2))
+    for layer in [*source.modules(), *target.modules()]:
+        if isinstance(layer, nn.RNNBase):
+            nn.utils.vector_to_parameters(
+                nn.utils.parameters_to_vector(layer.parameters()), layer.parameters()
+            )
+            assert len({weight.untyped_storage().data_ptr() for weight in layer.parameters()}) == 1
+    save_model(source, str(tmp_path / "model.safetensors"))
+    load_model(target, tmp_path / "model.safetensors")
+    torch.testing.assert_close(list(target.parameters()), list(source.parameters()), atol=0, rtol=0)
 
 
 def test_the_pooling_option_picks_the_sentence_vector():
@@ -273,7 +288,7 @@ def test_a_run_keeps_its_frozen_vectors_and_knows_unseen_words(arguments, tmp_pa
 def test_the_rows_of_table_1_are_distinct_valid_configs():
     names = "test-system higher-dropout lower-reduction equal-dropout extra-layer attention constrained"
     names += " large-batch noise combination combination+fuzzer"
-    names += " no-multi-task last-state full-fuzzer checked-fuzzer"
+    names += " no-multi-task last-state fuzzer full-fuzzer"
     configs = {name: factkit.check("arct-unimelb", variables={"variant": name}) for name in names.split()}
     assert len(set(map(str, configs.values()))) == 15
     assert configs["test-system"] == factkit.check("arct-unimelb")
