@@ -17,7 +17,7 @@ local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4,
       },
       aggregator: 'mean',
     },
-    trainer: { epochs: 6, batch_size: 64, lr: 6e-3, weight_decay: 0 },
+    trainer: { epochs: 8, batch_size: 32, lr: 1e-3, schedule: 'constant', weight_decay: 0 },
   },
 
   // Each is added to a config: `config + variants[name]`.
@@ -52,11 +52,15 @@ local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4,
         variants: 200,
       },
     },
-    trainer+: { epochs: 1 },
+    // At the usual rate, the model learns by heart the few examples that have most of the copies.
+    trainer+: { epochs: 1, lr: 3e-4 },
   },
 
   // What the sweeps' rows start from.
-  tableBase(onCpu):: $.base + if onCpu then $.fuzzer else $.fullFuzzer { trainer+: { epochs: 10 } },
+  tableBase(onCpu):: $.base + $.fullFuzzer + if onCpu then {
+    data+: { augmenter+: { variants: 4 } },
+    trainer+: { epochs: 2, lr: $.base.trainer.lr },
+  } else { trainer+: { epochs: 10 } },
 
   // The change that `names`, such as 'attention' or 'attention+fuzzer', stands for.
   named(names)::
