@@ -83,6 +83,43 @@ def test_warrants_get_the_same_swap_and_keep_the_words_in_which_they_differ(augm
     }
 
 
+def test_warrants_apart_give_every_combination_of_their_wordings(augment):
+    example = Example("x", "It is so.", choices=("the doctors are here", "a lawyer is here"))
+    assert {variant.choices for variant in augment(example, choices="apart")} == {
+        ("the physicians are here", "a lawyer is here"),
+        ("the doctors are here", "an attorney is here"),
+        ("the physicians are here", "an attorney is here"),
+    }
+
+
+@pytest.mark.parametrize("words", [("lawyer", "attorney"), ("outcome", "consequence")])
+def test_warrants_apart_never_become_the_same(augment, rewordings, words):
+    first, second = choices = tuple(f"it is the {word}" for word in words)
+    assert rewordings(first) & {second, *rewordings(second)}
+    variants = augment(Example("x", "We saw a movie.", choices=choices), choices="apart")
+    assert {len(set(variant.choices)) for variant in variants} == {2}
+
+
+def test_any_number_of_words_may_change(rewordings):
+    one = {"An attorney is in a movie.", "A lawyer is in a film."}
+    assert rewordings("A lawyer is in a movie.") == one
+    assert rewordings("A lawyer is in a movie.", words="any") == one | {"An attorney is in a film."}
+
+
+def test_two_words_never_become_one(rewordings):
+    claim = "It is an outcome or a consequence."
+    assert {"It is a result or a consequence.", "It is an outcome or a result."} <= rewordings(claim)
+    assert max(found.count("result") for found in rewordings(claim, words="any")) == 1
+
+
+def test_warrants_together_get_all_the_same_swaps(augment):
+    example = Example("x", "It is so.", choices=("a lawyer is in a movie", "a movie is not for a lawyer"))
+    assert {variant.choices for variant in augment(example, words="any")} == {
+        (f"{who} is in a {what}", f"a {what} is not for {who}")
+        for who, what in [("an attorney", "movie"), ("a lawyer", "film"), ("an attorney", "film")]
+    }
+
+
 def test_evidence_still_to_be_retrieved_stays_so(augment):
     [variant] = augment(Example("x", "We saw a movie."))
     assert (variant.claim, variant.evidence) == ("We saw a film.", None)
