@@ -13,8 +13,13 @@ import factkit
 from factkit_plugins.deciders.learnt import states_of
 from factkit_plugins.deciders.signals import signals_of
 
-SAMPLE = {"tables": 400, "contracts": 350, "fm2": 400, "covid": 350, "fever": 400, "answers": 560}
-OFF_TOPIC = {"fever": ("covid", 30), "covid": ("fm2", 30), "contracts": ("fever", 20), "fm2": ("contracts", 30)}
+SAMPLE = {"tables": 400, "contracts": 340, "fm2": 310, "covid": 250, "fever": 310, "answers": 400}
+OFF_TOPIC = {
+    "fever": ("covid", 30),
+    "covid": ("fm2", 30),
+    "contracts": ("fever", 20),
+    "fm2": ("contracts", 30),
+}
 """For a set's documents: whose claims they say nothing about, and how many of those are asked."""
 _CHUNK = 20
 

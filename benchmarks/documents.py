@@ -25,7 +25,9 @@ for name, labelled in DOCUMENTS.items():
     weights = [f"decider.weights={options.left_out}/without-{name}.safetensors"] if options.left_out else []
     run = factkit.load(options.model, fast=options.fast, overrides=options.overrides + weights)
     verifier, examples = labelled.opened(run, "dev")
-    verdicts = verifier.verify([{**item.fields, "claim": item.claim} for item in examples], within=labelled.within)
+    verdicts = verifier.verify(
+        [{**item.fields, "claim": item.claim} for item in examples], within=labelled.within
+    )
     figures[name] = label_metrics(examples, verdicts)
     pooled += zip(examples, verdicts, strict=True)
 keys = ("balanced_accuracy", "false_support")

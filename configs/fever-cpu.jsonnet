@@ -10,7 +10,6 @@ tarsa.small {
     epochs: 1,
     batch_size: 16,
     pretrained_lr: 1.2e-4,
-    precision: 'bf16',  // On a CPU without bf16 instructions, fp32 is quicker.
     max_examples: 8000,
     max_eval_examples: 1000,
     class_weights: { 'NOT ENOUGH INFO': 2 },  // The class that it would otherwise miss most.

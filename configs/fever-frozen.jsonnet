@@ -10,7 +10,6 @@ tarsa.small {
   trainer+: {
     epochs: 1,
     batch_size: 64,
-    precision: 'bf16',  // On a CPU without bf16 instructions, fp32 is quicker.
     trained_layers: 0,
     pretrained_lr: 1e-3,
     max_examples: 8000,

@@ -68,7 +68,8 @@ _QUESTION = re.compile(
 _ANNOUNCEMENT = re.compile(
     r"(?:here(?:'s| is| are)|below (?:is|are)|the following (?:is|are))\b ?(?P<rest>.*):"
     r"|here(?:'s| is| are) (?:an?|the|my|your|what) (?:\w+ ){0,2}"
-    r"(?:summary|overview|answer|breakdown|found)\b[^,;:]*\.",
+    r"(?:summary|overview|answer|breakdown|found)\b[^,;:]*\."
+    r"|here(?:'s| is) (?:what|how) [^\d,;:]{1,60}\.",
     re.IGNORECASE,
 )
 _BIBLIOGRAPHY = re.compile(

@@ -16,17 +16,21 @@ def verify_answer(answer: str, context: Any, question: str | None = None, **opti
 def assert_supported(
     answer: str, context: Any, question: str | None = None, *, verifier: Verifier | None = None
 ) -> AnswerResult:
-    """For a test suite: fail with each sentence that the context does not support, and its evidence."""
+    """For a test suite: fail with each sentence that the context does not support or disputes, and its evidence."""
     __tracebackhide__ = True  # pytest then points at the caller's line.
     result = (verifier or _default_verifier()).verify_answer(answer, context, question)
-    if result["label"] == "supported":
+    failing = [
+        sentence
+        for sentence in result["sentences"]
+        if not sentence["skipped"] and (sentence["conflict"] or sentence["label"] != SUPPORTS)
+    ]
+    if not failing:
         return result
     lines = [f"the context does not support the answer (support {result['support']:.2f})"]
-    for sentence in result["sentences"]:
-        if not sentence["skipped"] and sentence["label"] != SUPPORTS:
-            lines.append(f"{sentence['label']}: {sentence['text']}")
-            lines += [f"    context {item['id']}: {item['text']}" for item in sentence["evidence"]]
-            lines += [] if sentence["evidence"] else ["    nothing in the context bears on it"]
+    for sentence in failing:
+        lines.append(f"{'DISPUTED' if sentence['conflict'] else sentence['label']}: {sentence['text']}")
+        lines += [f"    context {item['id']}: {item['text']}" for item in sentence["evidence"]]
+        lines += [] if sentence["evidence"] else ["    nothing in the context bears on it"]
     raise AssertionError("\n".join(lines))
 
 

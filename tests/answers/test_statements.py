@@ -44,6 +44,7 @@ def test_a_language_models_markdown_becomes_plain_claims():
         ("# Opening hours", "heading"),
         ("Source: timetable.pdf", "reference"),
         ("Based on the passages, here is a summary:", "announcement"),
+        ("Here is what the handbook says.", "announcement"),
     ],
 )
 def test_what_asserts_nothing_is_skipped_with_the_reason(text, reason):

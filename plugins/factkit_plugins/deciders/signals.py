@@ -60,13 +60,16 @@ def _signals(hearing: Hearing, context: Holdings | None) -> dict[str, float]:
     found = context or Holdings.of([*hearing.passage, *(hit.evidence for hit in hearing.case.hits)])
     signals = {
         "bias": 1.0,
-        "claim length": log(1 + len(content_words(claim))) - 2,
-        "claim negates": float(bool(_NEGATION.search(claim))),
-        "passage negates": float(any(_NEGATION.search(unit.text) for unit in hearing.passage)),
         **_named("passage", _views(hearing.together)),
         **_named("passage lacks", read),
         **_named("all lack", _lacks(claim, found)),
     }
+    if context:  # Among claims, these are the habits of whoever wrote each data set.
+        signals |= {
+            "claim length": log(1 + len(content_words(claim))) - 2,
+            "claim negates": float(bool(_NEGATION.search(claim))),
+            "passage negates": float(any(_NEGATION.search(unit.text) for unit in hearing.passage)),
+        }
     if hearing.witnesses:
         last = hearing.witnesses[-1]
         odds = [log_odds(relevance(hit)) / 4 for hit in (hearing.case.hits[0], last.hit)]

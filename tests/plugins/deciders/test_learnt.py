@@ -95,9 +95,18 @@ def test_a_head_learns_from_states_and_a_firm_prior_holds_it():
     states = np.random.default_rng(0).normal(size=(60, 5)) + 10
     targets, signals = np.eye(2)[(states[:, 0] > 10).astype(int)], [{"bias": 1.0}] * 60
     start = Head(2, {"bias": np.array([1.0, 0.0])})
-    loose, firm = (start.fitted(signals, states, targets, np.ones(60), size, size) for size in (0.01, 1e6))
+    loose, firm = (start.corrected(signals, states, targets, size) for size in (0.01, 1e6))
     assert (loose.probabilities(signals, states).argmax(1) == targets.argmax(1)).mean() > 0.95
     assert firm.probabilities(signals, states) == approx(start.probabilities(signals), abs=1e-3)
+
+
+def test_a_local_correction_fades_on_states_unlike_those_it_was_fitted_to():
+    random, signals = np.random.default_rng(0), [{}] * 40
+    familiar = random.normal(size=(40, 2000))
+    targets = np.eye(2)[np.arange(40) % 2]
+    head = Head(2).corrected(signals, familiar, targets, 0.01, is_local=True)
+    assert (head.probabilities(signals, familiar) * targets).sum(1).min() > 0.9
+    assert head.probabilities(signals, random.normal(size=(40, 2000))) == approx(0.5, abs=0.02)
 
 
 def test_the_shipped_weights_are_small_and_know_every_signal_and_their_model(caplog):
