@@ -3,7 +3,7 @@
 python benchmarks/fit_decider.py FOLDER [--read SET ...]
 
 FOLDER keeps the models' readings, so the command can be stopped and run again. It also gets the weights that
-were fitted without each set or task. With --read it only reads those sets, so several processes can share the work.
+were fitted without each set or task. --read only reads those sets, so that processes can share the work.
 """
 
 import argparse

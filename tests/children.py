@@ -12,7 +12,7 @@ from factkit.cli import main
 
 CONTEXT = multiprocessing.get_context("forkserver")
 PRELOADED = """
-    pytest factkit.cli factkit.training.train factkit_plugins.readers.jsonl gensim.models torch._dynamo
+    pytest factkit.cli factkit.training.stages factkit_plugins.readers.jsonl gensim.models torch._dynamo
     sklearn.metrics transformers.models.bert.modeling_bert transformers.models.bert.tokenization_bert
     transformers.models.auto.modeling_auto transformers.models.auto.tokenization_auto
 """.split()  # noqa: SIM905

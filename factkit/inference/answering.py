@@ -16,7 +16,7 @@ def verify_answer(answer: str, context: Any, question: str | None = None, **opti
 def assert_supported(
     answer: str, context: Any, question: str | None = None, *, verifier: Verifier | None = None
 ) -> AnswerResult:
-    """For a test suite: fail with each sentence that the context does not support or disputes, and its evidence."""
+    """For a test suite: fail with each unsupported or disputed sentence, and its evidence."""
     __tracebackhide__ = True  # pytest then points at the caller's line.
     result = (verifier or _default_verifier()).verify_answer(answer, context, question)
     failing = [

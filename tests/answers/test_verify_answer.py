@@ -1,7 +1,9 @@
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from fake_deciding import LiteralDecider
 from pytest import approx
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from support import THINGS, write_jsonl
@@ -129,6 +131,13 @@ def test_the_assertion_shows_the_sentence_and_its_evidence(verifier):
     ) as caught:
         factkit.assert_supported(ANSWER, CONTEXT, verifier=verifier)
     assert "town is old" not in str(caught.value).split("NOT ENOUGH")[0]
+
+
+def test_the_assertion_fails_where_the_sources_disagree(verifier, monkeypatch):
+    decide = LiteralDecider._decide
+    monkeypatch.setattr(LiteralDecider, "_decide", lambda *given: replace(decide(*given), conflict=True))
+    with pytest.raises(AssertionError, match="DISPUTED: The town is old"):
+        factkit.assert_supported("The town is old.", CONTEXT, verifier=verifier)
 
 
 @pytest.mark.parametrize("bad", ['{"answer": "a"}', "{not json"])

@@ -124,7 +124,7 @@ def test_the_best_step_is_kept_and_patience_counts_evaluations(train, monkeypatc
 def test_a_resumed_run_skips_no_evaluation_and_its_callbacks_remember(train, monkeypatch):
     settings = {"eval_steps": 2, "checkpoint_seconds": 0, "callbacks": [{"type": "test-spy", "stop_at": 5}]}
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("factkit.training.train._predict", lambda *_: sys.exit())
+        patch.setattr("factkit.training.stages._predict", lambda *_: sys.exit())
         train("broken", **settings)
     resumed, whole = train("broken", resume=True, **settings), train("whole", **settings)
     assert history(resumed) == history(whole) and len(history(whole)[0]["evaluations"]) == 2

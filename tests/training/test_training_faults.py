@@ -29,7 +29,7 @@ from children import (
 
 STEP = "factkit.training.trainer.Trainer.step"  # There are three in each of two epochs.
 UPDATE = "torch.optim.AdamW.zero_grad"  # Inside a step: the weights have moved, but the count has not.
-PREDICT = "factkit.training.train._predict"
+PREDICT = "factkit.training.stages._predict"
 SAVE = "factkit.training.trainer.write_state"
 FINISH = "factkit.inference.run_folder.RunFolder.finish"
 SAVE_WEIGHTS = "factkit.inference.run_folder.save_model"

@@ -21,7 +21,7 @@ from factkit.files import read_json, replacing
 from factkit.inference.cluster import Cluster, spread
 from factkit.inference.run_folder import RunFolder
 from factkit.training.output import config_changes
-from factkit.training.train import train_into
+from factkit.training.stages import train_into
 
 log = logging.getLogger(__name__)
 

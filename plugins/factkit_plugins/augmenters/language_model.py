@@ -108,7 +108,8 @@ def _load(name: str) -> tuple[Any, Any]:
             output_loading_info=True,
         )
         if not report["missing_keys"]:
-            if getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"):
+            capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+            if capabilities.get("avx512_bf16"):
                 model.bfloat16()  # Much quicker, and a guess's probability need only be rough.
             else:
                 use_onednn(model)

@@ -13,7 +13,7 @@ _DIRECTIONS = 256
 class Correction:
     """For each class, a quadratic form in the main directions of the states that it was fitted to.
 
-    With no linear part, it fades on text unlike that, where a linear one would carry a data set's habits over.
+    With no linear part it fades on other text, where a linear one would carry a data set's habits over.
     """
 
     centre: np.ndarray  # [S]

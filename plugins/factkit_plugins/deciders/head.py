@@ -34,7 +34,7 @@ class Head:
     ) -> "Head":
         """With the signals' weights moved toward the targets.
 
-        `ruled_out` marks the classes that an example's data set never uses, so that their absence teaches nothing.
+        `ruled_out` marks the classes that an example's data set never uses: their absence teaches nothing.
         """
         names = sorted({name for row in signals for name in row})
         inputs, start = _matrix(signals, names), self._scores(signals, states) + _RULED_OUT * ruled_out
