@@ -1,7 +1,7 @@
 """Stacked recurrent layers over a sentence's words, and ways to pool them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, cast
 
 import torch
 from torch import Tensor, nn
@@ -101,7 +101,7 @@ class Tower(nn.Module):
         tokens = [ids[step] for step, size in enumerate(packing.sizes) for ids in sentences[:size]]
         words, rows = torch.tensor(tokens).unique(return_inverse=True)
         x = embedding(words)
-        for layer in self.layers:
+        for layer in cast(Sequence[Layer], self.layers):
             x, rows = layer.packed(x, rows, packing), torch.arange(len(tokens))
         states = x.new_zeros(len(sentences), len(packing.sizes), self.width)
         return states.index_put((packing.sentence, packing.step), x)
