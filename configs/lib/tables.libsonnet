@@ -40,7 +40,7 @@ local scale = if std.extVar('scale') == '' then 'cpu' else std.extVar('scale');
     'sr-mrs': concat + if $.onCpu then {
       'data.retriever': retrieval.reranked(bm25=10) { top_k: 3 },
       'data.train_retriever': retrieval.linked(3),
-    } else {},
+    } else { 'data.retriever.top_k': 3 },
     hesm: comparator('hesm') { 'model.evidence_sets': true },
     'bert-emb': plain('mean') { 'model.encoder': { type: 'frozen-embeddings', dropout: 0.5 } },
     'ukp-athene': esim('attention'),

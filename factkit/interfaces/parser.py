@@ -21,7 +21,7 @@ class Parser(Component, ABC):
 
     registry = REGISTRIES["parser"]
     suffixes: ClassVar[tuple[str, ...]] = ()
-    """The endings of the files that it reads, in lower case, such as `.epub`."""
+    """The endings of the files that it reads, in lower case, such as `.epub`; also names like `readme`."""
     libraries: ClassVar[tuple[str, ...]] = ()
     """Installed packages that shape its output. An index is rebuilt when their versions change."""
 

@@ -13,8 +13,8 @@ def check_parser(parser: Parser | Spec, path: str | Path) -> None:
     path = Path(path)
     require(
         isinstance(built.suffixes, tuple)
-        and built.suffixes
-        and all(suffix.startswith(".") and suffix == suffix.lower() for suffix in built.suffixes),
+        and any(suffix.startswith(".") for suffix in built.suffixes)
+        and all(suffix == suffix.lower() for suffix in built.suffixes),
         f"suffixes must be a tuple of lower-case endings, such as ('.epub',); found {built.suffixes!r}",
     )
     require(path.name.lower().endswith(built.suffixes), f"{path.name} has none of its endings")

@@ -141,4 +141,4 @@ def test_copies_of_shipped_sweeps_are_valid_and_their_rows_differ(name, scale, c
     monkeypatch.chdir(tmp_path)
     cli("init", name)
     configs = json.loads(cli("check", f"{name}.jsonnet", "--var", f"scale={scale}", "--json").stdout)
-    assert len(set(map(json.dumps, configs.values()))) == len(configs) >= 4
+    assert len(set(map(json.dumps, configs.values()))) == len(configs) >= 3

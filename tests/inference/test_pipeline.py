@@ -239,7 +239,7 @@ def test_a_claim_in_another_language_gets_a_warning(literal, docs, caplog):
     verifier = factkit.Verifier(docs, model=literal, overrides={"language": "en"})
     verifier.verify(
         [
-            "Gabriel García Márquez wrote Cien años de soledad.",
+            "Gabriel García Márquez was born in Aracataca.",
             "Refunds take 30 days.",
             "Caldo galego is a meal.",
         ]

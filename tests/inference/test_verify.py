@@ -34,7 +34,10 @@ def test_citations_point_into_the_files_and_every_way_in_agrees(verify, cli, mod
     assert citations and claims[0] in (tmp_path / "page.html").read_text(encoding="utf-8")
     for citation in citations:
         span = Path(citation["source"]).read_bytes().decode()[citation["start"] : citation["end"]]
-        assert span.split() == citation["text"].split()
+        if " | " in span:  # A row gains its table's headers.
+            assert [cell.partition(": ")[2] for cell in citation["text"].split("; ")] == span.split(" | ")
+        else:
+            assert span.split() == citation["text"].split()
 
     (tmp_path / "claims.csv").write_text("Claim\n" + "\n".join(claims))
     assert cli("index", HANDBOOK, "-o", tmp_path / "index").exit_code == 0

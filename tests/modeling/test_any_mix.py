@@ -36,7 +36,16 @@ def data(tmp_path_factory):
     ]
     table = "".join(f"{r['claim']},{texts[page]},{r['label']}\n" for r, page in pairs)
     (folder / "table.csv").write_text(f"claim,evidence,label\n{table}")
+    answers = [
+        {
+            "answer": record["claim"],
+            "context": [texts[page]],
+            "spans": [] if record["label"] == "SUPPORTS" else [{"start": 0, "end": 3, "kind": "conflict"}],
+        }
+        for record, page in pairs
+    ]
     return {
+        "answers": {"train": write_jsonl(folder / "answers.jsonl", answers)},
         "csv": {"train": folder / "table.csv"},
         "jsonl": {"train": write_jsonl(folder / "native.jsonl", records)},
         "arct": {"train": write_arct(folder / "arct.txt", arct)},
