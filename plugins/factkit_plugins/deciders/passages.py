@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from factkit import Case, Evidence, Hit, Judge
+from factkit_plugins.deciders.disputes import relevance
 from factkit_plugins.deciders.words import content_words
 
 # A neighbour's place in the queue, counted in ranks after its hit. The sentence before says who "it" is.
 _BEFORE, _AFTER = 1.4, 2.3
 _REACH = 3
+_SHARE_OF_BEST = 0.1
 
 
 def by_novelty(claim: str, hits: Sequence[Hit], keep_first: bool = True) -> Iterator[tuple[Hit, int]]:
@@ -29,15 +31,10 @@ def by_novelty(claim: str, hits: Sequence[Hit], keep_first: bool = True) -> Iter
 def passage_for(case: Case, judge: Judge, words: int, min_relevance_elsewhere: float) -> tuple[Evidence, ...]:
     """The hits and their neighbours, in reading order, up to about `words` words. The best hit always fits.
 
-    Another document than the best hit's must be relevant to join: its facts are often about something else.
+    Another document or section than the best hit's must be relevant to join: its facts are often about
+    something else, and the model takes them for a contradiction.
     """
-    hits = [
-        hit
-        for hit in case.hits
-        if hit.evidence.document == case.hits[0].evidence.document
-        or hit.relevance is None
-        or hit.relevance >= min_relevance_elsewhere
-    ]
+    hits = [hit for hit in case.hits if _may_join(hit, case.hits[0], min_relevance_elsewhere)]
     patience = 1
     if case.context is not None:  # An answer's sentence gathers facts from several places, so those go first.
         hits, patience = [hit for hit, _ in by_novelty(case.claim, hits)], 2
@@ -59,6 +56,14 @@ def passage_for(case: Case, judge: Judge, words: int, min_relevance_elsewhere: f
             words -= cost
     documents = list(dict.fromkeys(item.document for item in taken))
     return tuple(sorted(taken, key=lambda item: (documents.index(item.document), len(item.id), item.id)))
+
+
+def _may_join(hit: Hit, best: Hit, min_relevance_elsewhere: float) -> bool:
+    if hit.relevance is None or hit.relevance >= min_relevance_elsewhere:
+        return True
+    if hit.evidence.document != best.evidence.document:
+        return False
+    return hit.evidence.title == best.evidence.title or hit.relevance >= _SHARE_OF_BEST * relevance(best)
 
 
 def with_stops(passage: tuple[Evidence, ...]) -> tuple[Evidence, ...]:

@@ -64,6 +64,15 @@ def test_another_document_joins_the_passage_only_if_it_is_relevant():
     assert [item.text for item in passage_for(case, TextJudge(), 100, 0.5)] == ["one", "four", "two"]
 
 
+@pytest.mark.parametrize(("best", "expected"), [(0.9, ["one", "two"]), (0.05, ["one", "two", "three"])])
+def test_another_section_joins_only_if_its_relevance_is_near_the_best(best, expected):
+    found = [("Refunds", "one", best), ("Refunds", "two", 0.001), ("Warranty", "three", 0.01)]
+    hits = [
+        Hit(Evidence(text, title, f"a:{n}"), score, score) for n, (title, text, score) in enumerate(found)
+    ]
+    assert [item.text for item in passage_for(Case("claim", tuple(hits)), TextJudge(), 100, 0.5)] == expected
+
+
 def test_a_source_that_disagrees_is_shown_even_when_outnumbered():
     [decision] = learnt().decide([case_of([*[("a", "yes", 0.99)] * 4, ("b", "no", 0.6)])], TextJudge())
     assert decision.conflict and [item["stance"] for item in decision.evidence] == [SUPPORTS, REFUTES]
