@@ -7,6 +7,7 @@ were fitted without each set or task. --read only reads those sets, so that proc
 """
 
 import argparse
+from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -22,7 +23,7 @@ from factkit_plugins.deciders.learnt import SHIPPED, answer_signals, balanced, t
 from factkit_plugins.deciders.weights import Weights
 
 # Chosen by cross-validation on the same readings.
-CLAIM_PENALTIES, SENTENCE_PENALTIES, ANSWER_PENALTY = (100, 0.2), (10, 0.3), 1
+CLAIM_PENALTIES, SENTENCE_PENALTIES, ANSWER_PENALTY = (100, 0.2), (10, 1), 1
 CAUTION = 0.7
 """Taken from the log-odds of SUPPORTS, since a false one is the worst mistake."""
 OFF_TOPIC_IMPORTANCE = 0.5
@@ -50,8 +51,14 @@ def claims_head(rows):
     return replace(head, weights=head.weights | {"bias": head.weights["bias"] - CAUTION * unit[SUPPORTS]})
 
 
+def importance_of(rows):
+    """[n, 1]. Faithful and unfaithful answers of every task weigh the same, so the task is no shortcut."""
+    counts = Counter({row.answer: (row.source, row.is_faithful) for row in rows}.values())
+    return np.array([[counts.total() / len(counts) / counts[row.source, row.is_faithful]] for row in rows])
+
+
 def sentences_head(rows):
-    inputs = (*inputs_of(rows), targets_of([row.label for row in rows]))
+    inputs = (*inputs_of(rows), targets_of([row.label for row in rows]) * importance_of(rows))
     return (
         Head(len(VERDICTS)).fitted(*inputs, SENTENCE_PENALTIES[0]).corrected(*inputs, SENTENCE_PENALTIES[1])
     )
@@ -74,8 +81,8 @@ def answers_head(rows):
         for _, own in groupby(zip(rows, unseen_supports(rows), strict=True), lambda pair: pair[0].answer)
     ]
     signals = [answer_signals([support for _, support in own]) for own in answers]
-    faithful = [own[0][0].is_faithful for own in answers]
-    targets = np.array([[item, not item] for item in faithful], float) * balanced(faithful)
+    firsts = [own[0][0] for own in answers]
+    targets = np.array([[row.is_faithful, not row.is_faithful] for row in firsts]) * importance_of(firsts)
     return Head(2).fitted(signals, None, targets, ANSWER_PENALTY)
 
 

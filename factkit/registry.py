@@ -43,9 +43,9 @@ def _package(point: EntryPoint) -> str:
 
 
 def _describe(owner: EntryPoint | type) -> str:
-    if isinstance(owner, EntryPoint):
-        return f"package {_package(owner)} ({owner.value})"
-    return f"{owner.__module__}.{owner.__qualname__}"
+    if isinstance(owner, type):  # Once importlib_metadata is imported, entry points are of its own class.
+        return f"{owner.__module__}.{owner.__qualname__}"
+    return f"package {_package(owner)} ({owner.value})"
 
 
 class Registry:

@@ -39,6 +39,11 @@ def signature(function):
     return f"({ast.unparse(node.args)})" + (f" -> {ast.unparse(node.returns)}" if node.returns else "")
 
 
+def field_text(field):
+    default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+    return field.name if default is dataclasses.MISSING else f"{field.name}={default!r}"
+
+
 def class_lines(name, cls):
     yield f"{name}: class({', '.join(base.__name__ for base in cls.__bases__)})"
     members = {}
@@ -46,11 +51,7 @@ def class_lines(name, cls):
         if owner.__module__.startswith("factkit"):
             members |= dict.fromkeys(inspect.get_annotations(owner)) | vars(owner)
     if dataclasses.is_dataclass(cls):
-        fields = [
-            field.name if field.default is dataclasses.MISSING else f"{field.name}={field.default!r}"
-            for field in dataclasses.fields(cls)
-        ]
-        yield f"{name}({', '.join(fields)})"
+        yield f"{name}({', '.join(map(field_text, dataclasses.fields(cls)))})"
         members = {key: members[key] for key in members.keys() - {"__init__", *cls.__dataclass_fields__}}
     for key, member in sorted(members.items()):
         if key == "__init__" or not key.startswith("_"):

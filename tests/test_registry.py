@@ -61,6 +61,13 @@ def test_a_broken_plugin_is_named_and_blocks_nothing_else(install, cli):
     assert "no_such_library" in cli("list", "retriever", "--check").stdout
 
 
+def test_owners_are_named_when_the_backport_of_importlib_metadata_finds_them():
+    """Dask imports it, and it then takes over the search for entry points."""
+    backport = pytest.importorskip("importlib_metadata")
+    point = backport.EntryPoint("wobble", "shaky:Wobble", "factkit.retrievers")
+    assert registry._describe(point) == "package shaky (shaky:Wobble)"
+
+
 def test_two_packages_with_one_name_are_both_named(install):
     install("rival", "bm25", PLUGIN.format(name="bm25"))
     with pytest.raises(FactkitError, match=r"(?=.*package rival)(?=.*package factkit)"):

@@ -51,7 +51,8 @@ def test_a_later_variant_repeats_nothing_and_equals_a_run_without_caches(train):
 def test_each_change_recomputes_what_depends_on_it(train, tmp_path):
     train()
     assert train({"seed": 1})[1] == train({"model.topics.num_topics": 4})[1] == {"fit", "transform"}
-    assert train({"model.encoder.max_length": 9})[1] == {"_as_bytes", "_compute"}
+    # The evidence no longer fits, and its windows are new texts.
+    assert train({"model.encoder.max_length": 9})[1] == {"_as_bytes", "_compute", "transform"}
     edited = [record | {"claim": f"Old {record['claim']}"} for record in toy_records()]
     assert train({"data.train": write_jsonl(tmp_path / "edited.jsonl", edited)})[1] == COSTLY.keys()
 
