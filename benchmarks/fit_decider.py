@@ -24,7 +24,7 @@ from factkit_plugins.deciders.weights import Weights
 
 # Chosen by cross-validation on the same readings.
 CLAIM_PENALTIES, SENTENCE_PENALTIES, ANSWER_PENALTY = (100, 0.2), (10, 1), 1
-CAUTION = 0.7
+CAUTION = 0.8
 """Taken from the log-odds of SUPPORTS, since a false one is the worst mistake."""
 OFF_TOPIC_IMPORTANCE = 0.5
 FOLDS = 5
