@@ -13,7 +13,15 @@ import factkit
 from factkit_plugins.deciders.learnt import states_of
 from factkit_plugins.deciders.signals import signals_of
 
-SAMPLE = {"tables": 400, "contracts": 340, "fm2": 310, "covid": 250, "fever": 310, "answers": 400}
+SAMPLE = {
+    "tables": 400,
+    "contracts": 340,
+    "fm2": 310,
+    "covid": 250,
+    "fever": 310,
+    "everyday": 300,
+    "answers": 400,
+}
 OFF_TOPIC = {
     "fever": ("covid", 30),
     "covid": ("fm2", 30),

@@ -1,4 +1,4 @@
-"""Where the labelled sets are below $FACTKIT_DATA, and how each is checked."""
+"""Where the labelled sets are, and how each is checked. A relative folder is below $FACTKIT_DATA."""
 
 import os
 from dataclasses import dataclass
@@ -33,5 +33,8 @@ DOCUMENTS = {
     "tables": LabelledSet("documents/tables", within="file"),
     "contracts": LabelledSet("documents/contracts", within="file"),
 }
-CLAIMS = DOCUMENTS | {"fever": LabelledSet("fever", "wiki-pages", "fever")}
+CLAIMS = DOCUMENTS | {
+    "fever": LabelledSet("fever", "wiki-pages", "fever"),
+    "everyday": LabelledSet(str(Path(__file__).resolve().parent / "claims/everyday"), within="file"),
+}
 ANSWERS = LabelledSet("answers", None, "answers")
