@@ -46,12 +46,12 @@ class Row:
     is_faithful: bool | None = None
 
 
-def readings(name, folder):
+def readings(name, folder, fast):
     """Reads only the chunks that the folder lacks, so it can be stopped, and run for several sets at once."""
     count = SAMPLE[name] + OFF_TOPIC.get(name, ("", 0))[1]
     files = {start: folder / f"{name}-{start}.pickle" for start in range(0, count, _CHUNK)}
     if not all(file.exists() for file in files.values()):
-        run = factkit.load("default", overrides=["decider.weights=null"])
+        run = factkit.load("default", fast=fast, overrides=["decider.weights=null"])
         verifier, groups = _sample(name, run)
         for start, file in files.items():
             if not file.exists():

@@ -1,9 +1,10 @@
 """Rebuilds the default decider's weights from the training files below $FACTKIT_DATA. It reads no dev file.
 
-python benchmarks/fit_decider.py FOLDER [--read SET ...]
+python benchmarks/fit_decider.py FOLDER [--fast] [--read SET ...]
 
 FOLDER keeps the models' readings, so the command can be stopped and run again. It also gets the weights that
 were fitted without each set or task. --read only reads those sets, so that processes can share the work.
+--fast rebuilds the weights of that mode, from its own readings.
 """
 
 import argparse
@@ -98,15 +99,18 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--read", nargs="+", choices=SAMPLE, metavar="SET")
+    parser.add_argument("--fast", action="store_true")
     options = parser.parse_args()
+    if options.fast:
+        options.folder /= "fast"
     options.folder.mkdir(parents=True, exist_ok=True)
-    rows = [row for name in options.read or SAMPLE for row in readings(name, options.folder)]
+    rows = [row for name in options.read or SAMPLE for row in readings(name, options.folder, options.fast)]
     if not options.read:
         claims, sentences = ([row for row in rows if bool(row.answer) == side] for side in (False, True))
         whole = Weights(
             claims_head(claims), sentences_head(sentences), answers_head(sentences), DEFAULT_MODEL
         )
-        whole.write(SHIPPED)
+        whole.write(SHIPPED["fast" if options.fast else "default"])
         for source in sorted({row.source for row in rows}):
             if len(rest := without(claims, source)) < len(claims):
                 weights = replace(whole, claims=claims_head(rest))

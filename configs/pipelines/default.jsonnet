@@ -17,5 +17,6 @@ local retrieval = import 'lib/retrieval.libsonnet';
     'decider.passage_words': 50,
     'decider.answer_words': 30,
     'decider.sentences': 1,
+    'decider.weights': 'fast',
   },
 }

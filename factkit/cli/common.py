@@ -116,7 +116,9 @@ def component_option(name: str, default: str) -> Any:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-fast_option = click.option("--fast", is_flag=True, help="Read only the two most relevant sentences.")
+fast_option = click.option(
+    "--fast", is_flag=True, help="Read less of the evidence: quicker, and less accurate."
+)
 set_option = click.option(
     "--set", "overrides", multiple=True, metavar="PATH=VALUE", help="Change the config, as in shortlist=3."
 )

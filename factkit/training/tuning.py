@@ -182,11 +182,9 @@ def _write(folder: RunFolder, origin: Run, pipeline: RememberingPipeline, metric
     decider, model = pipeline.decider, pipeline.model
     config = {**origin.settings, "model": origin.config["model"], "decider": decider.spec}
     config["min_support"] = pipeline.min_support
-    if (decider.spec or {}).get("type") != (origin.decider.spec or {}).get(
-        "type"
-    ):  # Its options are gone too.
-        fast = (config.get("fast") or {}).items()
-        config["fast"] = {path: value for path, value in fast if not path.startswith("decider")} or None
+    # The decider was fitted to what it reads with these options, so `--fast` must leave them alone.
+    fast = (config.get("fast") or {}).items()
+    config["fast"] = {path: value for path, value in fast if not path.startswith("decider")} or None
     parts = [origin.part("retriever"), model.encoder, model.topics, model.aggregator, decider]
     folder.start(config, model.task, parts)
     folder.finish(model, [], metrics, decider)

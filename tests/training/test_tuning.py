@@ -43,6 +43,8 @@ def test_tuning_gains_keeps_the_backbone_and_works_as_a_model(cli, tiny_pipeline
     moved = (tmp_path / "new").rename(tmp_path / "moved")
     assert {file.suffix for file in moved.rglob("*") if file.is_file()} <= {".json", ".txt", ".safetensors"}
     assert json.loads(cli("evaluate", moved, claims, *flags, "--fast").stdout)["balanced_accuracy"] > 0.7
+    quick = factkit.load(moved, fast=True)
+    assert quick.settings["shortlist"] == 2 and quick.decider.spec == factkit.load(moved).decider.spec
     old, new = (factkit.load(name).model.state_dict() for name in (tiny_pipeline, moved))
     assert all(old[key].equal(new[key]) for key in old if key.startswith("encoder"))
     assert "holds a run" in cli("tune", tiny_pipeline, claims, "-o", moved, *flags).stderr

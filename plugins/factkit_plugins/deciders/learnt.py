@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -33,7 +34,7 @@ from factkit_plugins.deciders.signals import log_odds, signals_of
 from factkit_plugins.deciders.weights import Weights
 
 log = logging.getLogger(__name__)
-SHIPPED = Path(__file__).with_name("default.safetensors")
+SHIPPED = {name: Path(__file__).with_name(f"{name}.safetensors") for name in ("default", "fast")}
 _FILE = "weights.safetensors"
 _MOST_CITED = 3
 _NEW_WORDS_TO_BE_CITED = 2
@@ -47,7 +48,8 @@ class LearntDecider(Decider):
     evidence lacks. `factkit tune` fits it further.
 
     Args:
-        weights: `default`, which ships with factkit, or a file. Null starts from the model's own view.
+        weights: A file, or one of the two that ship: `default`, and `fast` for the shorter readings of
+            `--fast`. Null starts from the model's own view.
         passage_words: The length of the passage: the best sentences with their neighbours.
         answer_words: The same for a sentence of an answer.
         sentences: How many are also read alone, until one takes a side.
@@ -62,7 +64,7 @@ class LearntDecider(Decider):
 
     def __init__(
         self,
-        weights: NameOrPath | None = None,
+        weights: Literal["default", "fast"] | NameOrPath | None = None,
         passage_words: PositiveInt = 140,
         answer_words: PositiveInt = 110,
         sentences: PositiveInt = 2,
@@ -89,7 +91,7 @@ class LearntDecider(Decider):
     def heads(self) -> Weights:
         if self.weights is None:
             return Weights()
-        return Weights.read(SHIPPED if self.weights == "default" else Path(self.weights))
+        return Weights.read(SHIPPED.get(self.weights) or Path(self.weights))
 
     def hear(self, cases: Sequence[Case], judge: Judge) -> list[Hearing]:
         require_verdicts("learnt", judge)

@@ -118,11 +118,20 @@ def test_a_local_correction_fades_on_states_unlike_those_it_was_fitted_to():
     assert head.probabilities(signals, random.normal(size=(40, 2000))) == approx(0.5, abs=0.02)
 
 
-def test_the_shipped_weights_are_small_and_know_every_signal_and_their_model(caplog):
-    weights = Weights.read(SHIPPED)
-    assert SHIPPED.stat().st_size < 5_000_000 and weights.model == DEFAULT_MODEL
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_folder_of_the_same_name_does_not_hide_the_shipped_weights(name, tmp_path, monkeypatch):
+    (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert learnt(weights=name).heads.model == DEFAULT_MODEL
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_shipped_weights_are_small_and_know_every_signal_and_their_model(name, caplog):
+    weights = Weights.read(SHIPPED[name])
+    assert sum(file.stat().st_size for file in SHIPPED.values()) < 5_000_000
+    assert weights.model == DEFAULT_MODEL
     case = case_of([("a", "yes", 0.9)])
     in_answer = Case(case.claim, case.hits, context=(case.hits[0].evidence,))
-    of_claim, of_sentence = signals_of(learnt(weights="default").hear([case, in_answer], TextJudge()))
+    of_claim, of_sentence = signals_of(learnt(weights=name).hear([case, in_answer], TextJudge()))
     assert (set(weights.claims.weights), set(weights.sentences.weights)) == (set(of_claim), set(of_sentence))
     assert "not calibrated" in caplog.text
