@@ -155,9 +155,16 @@ def _conclusion(gain: float, report: dict[str, Any]) -> str:
         return "There is no gain in balanced accuracy, so the new run keeps the decider that it had."
     # The standard error of an accuracy near a half, which is where it is largest.
     is_clear = gain > 0.5 / report["count"] ** 0.5
-    return f"Balanced accuracy rose by {gain:.3f}" + (
-        "." if is_clear else ", which so few labels cannot tell from luck."
-    )
+    doubt = "" if is_clear else ", which so few labels cannot tell from luck"
+    return f"Balanced accuracy rose by {gain:.3f}{doubt}.{_cost(report['before'], report['after'])}"
+
+
+def _cost(*metrics: dict[str, Any]) -> str:
+    """A gain in accuracy may be paid for with the worst kind of mistake."""
+    before, after = (own.get("answers", own).get("supports_precision") for own in metrics)
+    if before is None or after is None or round(after, 2) >= round(before, 2):
+        return ""
+    return f" But SUPPORTS is now right {after:.0%} of the time, down from {before:.0%}; see --precision."
 
 
 def _threshold(outcomes: list[tuple[float, bool]], precision: float) -> tuple[float, str]:

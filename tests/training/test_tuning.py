@@ -5,6 +5,7 @@ from support import THINGS, write_jsonl
 
 import factkit
 from factkit import FactkitError
+from factkit.training.tuning import _conclusion
 
 COLOURS = ["red", "blue", "old"]
 
@@ -47,6 +48,7 @@ def test_tuning_gains_keeps_the_backbone_and_works_as_a_model(cli, tiny_pipeline
     assert quick.settings["shortlist"] == 2 and quick.decider.spec == factkit.load(moved).decider.spec
     old, new = (factkit.load(name).model.state_dict() for name in (tiny_pipeline, moved))
     assert all(old[key].equal(new[key]) for key in old if key.startswith("encoder"))
+    assert "was tuned" in cli("report", moved).stderr
     assert "holds a run" in cli("tune", tiny_pipeline, claims, "-o", moved, *flags).stderr
 
 
@@ -60,6 +62,12 @@ def test_with_no_gain_it_says_so_and_keeps_the_decider(literal, tiny_ranker, doc
         retriever={"type": "rerank", "model": tiny_ranker},
     )
     assert "no gain" in run.metrics["tuning"]["conclusion"] and run.decider.spec["type"] == "literal"
+
+
+@pytest.mark.parametrize(("after", "is_warned"), [(0.77, True), (0.93, False), (None, False)])
+def test_a_gain_that_costs_false_supports_says_so(after, is_warned):
+    report = {"count": 100, "before": {"supports_precision": 0.93}, "after": {"supports_precision": after}}
+    assert ("right 77% of the time, down from 93%" in _conclusion(0.1, report)) == is_warned
 
 
 def test_it_can_aim_for_a_precision(tiny_pipeline, docs, claims, tmp_path):

@@ -168,6 +168,11 @@ def _read_run(folder: RunFolder, name: str) -> StoredRun:
     try:
         if manifest["format_version"] > FORMAT_VERSION:
             raise FactkitError(f"the run {folder.path} was written by a newer factkit; upgrade to open it")
+        if "tuning" in metrics:
+            raise FactkitError(
+                f"the run {folder.path} was tuned, so it has no training to report; its figures are in "
+                f"{folder.metrics.name}, and `factkit evaluate` scores it on other labels"
+            )
         return StoredRun(
             name=name,
             task=Task(tuple(manifest["task"]["labels"]), manifest["task"]["multiple_choice"]),
