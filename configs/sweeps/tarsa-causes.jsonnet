@@ -1,4 +1,4 @@
-// What each choice is worth: TARSA with one thing changed, and max pooling with and without topics.
+// What each choice is worth: TARSA with one thing changed, and pooling with and without topics.
 local tables = import 'lib/tables.libsonnet';
 
 local capsule(options) = { 'model.aggregator': { type: 'capsule', activation: 'attention' } + options };
@@ -14,6 +14,7 @@ tables.fever {
     { name: 'cross-entropy', set: capsule({ objective: 'cross-entropy' }) },
     { name: 'no-topics', set: { 'model.topics': null } },
     { name: 'max', set: tables.systems.max },
+    { name: 'attention-no-topics', set: tables.systems.attention { 'model.topics': null, 'model.coherence': {} } },
     { name: 'max-no-topics', set: tables.systems.max { 'model.topics': null } },
   ],
 }
