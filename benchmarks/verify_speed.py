@@ -1,8 +1,6 @@
 """Indexing a corpus, and `verify` on it one claim at a time, with the models loaded. Run nothing else.
 
-python benchmarks/verify_speed.py CLAIMS.jsonl DOCS... [--count 60] [--together]
-
---together passes all the claims in one call, as a file of claims does.
+python benchmarks/verify_speed.py CLAIMS.jsonl DOCS... [--count 60]
 """
 
 import argparse
@@ -31,7 +29,7 @@ def indexing(docs):
     return index
 
 
-def verifying(docs, claims, options, together):
+def verifying(docs, claims, options):
     verifier = factkit.Verifier(docs, device="cpu", **options)
     verifier.verify("The models warm up on this claim about England.")
 
@@ -40,7 +38,7 @@ def verifying(docs, claims, options, together):
         verifier.verify(claim)
         return time.perf_counter() - started
 
-    return lambda: list(map(timed, [claims] if together else claims))
+    return lambda: list(map(timed, claims))
 
 
 if __name__ == "__main__":
@@ -49,20 +47,16 @@ if __name__ == "__main__":
     parser.add_argument("docs", nargs="+")
     parser.add_argument("--count", type=int, default=60)
     parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--together", action="store_true")
     options = parser.parse_args()
     claims = [record["claim"] for _, record in read_records(options.claims)]
     claims = claims[:: max(len(claims) // options.count, 1)][: options.count]
     with tempfile.TemporaryDirectory() as os.environ["FACTKIT_CACHE"]:
         race([first := Rival("indexing", indexing, (options.docs,))], 1)
         print(f"{first.result:,} sentences indexed in {first.seconds:.0f} s and {first.megabytes:.0f} MB\n")
-        rivals = [
-            Rival(name, verifying, (options.docs, claims, own, options.together))
-            for name, own in PIPELINES.items()
-        ]
+        rivals = [Rival(name, verifying, (options.docs, claims, own)) for name, own in PIPELINES.items()]
         race(rivals, options.rounds)
     latency = {
         "Median seconds": lambda rival: f"{statistics.median(rival.result):.2f}",
         "Slowest": lambda rival: f"{max(rival.result):.2f}",
     }
-    print_race(rivals, len(claims), "Claims", **({} if options.together else latency))
+    print_race(rivals, len(claims), "Claims", **latency)
