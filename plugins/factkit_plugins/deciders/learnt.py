@@ -1,7 +1,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -38,6 +38,7 @@ SHIPPED = {name: Path(__file__).with_name(f"{name}.safetensors") for name in ("d
 _FILE = "weights.safetensors"
 _MOST_CITED = 3
 _NEW_WORDS_TO_BE_CITED = 2
+_SURE_DENIAL = 0.9
 
 
 @Decider.register("learnt")
@@ -121,6 +122,8 @@ class LearntDecider(Decider):
             chances = dict(
                 zip(VERDICTS, head.probabilities([signals], states_of([hearing]))[0].tolist(), strict=True)
             )
+            if hearing.case.context is not None:
+                chances = _heeding_denial(chances, hearing.together.probabilities)
             others = [
                 Witness(hit, reading, reading.label) for hit, reading in zip(hits, readings, strict=False)
             ]
@@ -229,6 +232,13 @@ def answer_signals(supports: Sequence[float]) -> dict[str, float]:
 def _same_model(first: str, second: str) -> bool:
     """A copy of a checkpoint in a folder of its name will do."""
     return Path(first).name == Path(second).name
+
+
+def _heeding_denial(chances: dict[str, float], reading: Mapping[str, float]) -> dict[str, float]:
+    """Most sentences of real answers are true, so the head lets shared words outvote a sure denial."""
+    if reading[REFUTES] < _SURE_DENIAL:
+        return chances
+    return {key: (chances[key] + 2 * reading[key]) / 3 for key in chances}
 
 
 def _disputed(chances: dict[str, float], dispute: list[Witness]) -> Decision:

@@ -118,6 +118,15 @@ def test_a_local_correction_fades_on_states_unlike_those_it_was_fitted_to():
     assert head.probabilities(signals, random.normal(size=(40, 2000))) == approx(0.5, abs=0.02)
 
 
+@pytest.mark.parametrize(("text", "label"), [("no", REFUTES), ("yes", SUPPORTS), ("other", SUPPORTS)])
+def test_no_head_outvotes_a_sure_denial_of_an_answers_sentence(text, label):
+    decider = learnt()
+    decider.heads.sentences = Head(3, {"bias": np.array([9.0, 0, 0])})
+    hits = case_of([("a", text, 0.9)]).hits
+    [decision] = decider.decide([Case("claim", hits, context=(hits[0].evidence,))], TextJudge())
+    assert decision.probabilities[label] > 0.5
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_folder_of_the_same_name_does_not_hide_the_shipped_weights(name, tmp_path, monkeypatch):
     (tmp_path / name).mkdir()
