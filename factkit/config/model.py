@@ -35,6 +35,7 @@ class ModelConfig:
     topic_documents: Literal["sentences", "pages", "claims"] = "sentences"
     head_start: bool = True
     evidence_sets: bool = False
+    even_start: bool = False
 
     def __post_init__(self) -> None:
         if self.evidence_sets and self.join_evidence:

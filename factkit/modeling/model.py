@@ -103,6 +103,11 @@ class Model(nn.Module):
             weight = pad(weight, (self.coherence.width - self.encoder.width, 0))
         return self.aggregator.start_from(weight, bias)
 
+    def start_even(self) -> bool:
+        """Start from a classifier of zeros, if the aggregator can. A random one is noise to be unlearnt."""
+        weight = torch.zeros(self.task.outputs, (self.coherence or self.encoder).width)
+        return self.aggregator.start_from(weight, weight[:, 0])
+
     def prepare(self, queries: Sequence[Query], infer_topics: InferTopics | None = None) -> list[Prepared]:
         """Tokenise and infer topics. `infer_topics` stands in for the topic encoder, as a cache does."""
         grouped = [configured_rows(query, self.task, self.config) for query in queries]

@@ -74,6 +74,8 @@ def _set_starting_point(model: Model, config: Config, examples: Sequence[Example
         model.aggregator.observe(seen.bincount(minlength=len(labels)) / len(seen))
     if not has_learnt and model.start_from_pretrained_head():
         log.info("Starting from the backbone's own classifier")
+    elif not has_learnt and config.model.even_start and not model.start_even():
+        log.warning("model.even_start has no effect: the aggregator cannot start from a classifier")
     trained_layers = trainer.trained_layers if trainer.pretrained_lr else 0
     if trained_layers is not None:
         model.encoder.freeze(trained_layers, trainer.cache_frozen)

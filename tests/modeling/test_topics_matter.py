@@ -107,6 +107,24 @@ def test_a_fresh_tarsa_gives_its_backbones_verdicts_unless_told_not_to(
     assert order(fresh_model(make_config(), aggregator=aggregator, head_start=False)) != expected
 
 
+@pytest.mark.parametrize("aggregator", [JOINT["aggregator"], "max", "pair", "gear", "kgat", "hesm"])
+def test_an_even_start_favours_no_label_and_yields_to_a_head_start(make_config, aggregator):
+    examples = [Example("", "The lamp is red.", (Evidence("The lamp is old."), Evidence("It is red.")))]
+
+    def is_even(**changes):
+        [found] = predict_batch(fresh_model(make_config(), aggregator=aggregator, **changes), examples)
+        return list(found["probabilities"].values()) == approx([1 / 3] * 3, abs=1e-5)
+
+    assert is_even(even_start=True, head_start=False)
+    assert not is_even(head_start=False)
+    assert not is_even(even_start=True)
+
+
+def test_an_even_start_that_cannot_be_taken_is_reported(make_config, caplog):
+    fresh_model(make_config(), aggregator="han", even_start=True)
+    assert "model.even_start has no effect" in caplog.text
+
+
 def test_an_explanation_has_the_weights_that_the_model_has_and_changes_no_verdict(tiny_run):
     sentences = Evidence("The lamp is red.", id="a"), Evidence("The river is not old.", id="b")
     examples = [Example("1", "The lamp is red.", sentences), Example("2", "Unheard-of words.", ())]
