@@ -16,8 +16,9 @@ local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4,
         auxiliary_weight: 0.2,
       },
       aggregator: 'mean',
+      even_start: true,
     },
-    trainer: { epochs: 8, batch_size: 32, lr: 1e-3, schedule: 'constant', weight_decay: 0 },
+    trainer: { epochs: 8, batch_size: 16, lr: 1e-3, schedule: 'linear', weight_decay: 0 },
   },
 
   // Each is added to a config: `config + variants[name]`.
@@ -35,6 +36,8 @@ local fourLayers = encoder({ sizes: [256, 128, 64, 32], dropout: [0.8, 0.6, 0.4,
     // Not in Table 1: without what its section 4 says helped.
     'no-multi-task': encoder({ auxiliary_weight: 0 }),
     'last-state': encoder({ pooling: 'last' }),
+    // And with what it says did not.
+    bidirectional: encoder({ bidirectional: true }),
   },
 
   // Each adds to any row. The first needs only WordNet, and about doubles the data.

@@ -12,6 +12,7 @@ local plain = unimelb.base { data: data.arct };
     { name: 'test-system', base: base },
     { name: 'no-fuzzer', base: plain },
     { name: 'no-fuzzer-no-vectors', base: plain, set: { 'model.encoder.vectors': null } },
+    { name: 'no-fuzzer-bidirectional', base: plain + unimelb.variants.bidirectional },
     { name: 'full-fuzzer', base: plain + unimelb.fullFuzzer },
     { name: 'no-multi-task', base: base + unimelb.variants['no-multi-task'] },
     { name: 'last-state', base: base + unimelb.variants['last-state'] },

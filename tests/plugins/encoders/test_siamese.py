@@ -288,9 +288,9 @@ def test_a_run_keeps_its_frozen_vectors_and_knows_unseen_words(arguments, tmp_pa
 def test_the_rows_of_table_1_are_distinct_valid_configs():
     names = "test-system higher-dropout lower-reduction equal-dropout extra-layer attention constrained"
     names += " large-batch noise combination combination+fuzzer"
-    names += " no-multi-task last-state fuzzer full-fuzzer"
+    names += " no-multi-task last-state bidirectional fuzzer full-fuzzer"
     configs = {name: factkit.check("arct-unimelb", variables={"variant": name}) for name in names.split()}
-    assert len(set(map(str, configs.values()))) == 15
+    assert len(set(map(str, configs.values()))) == 16
     assert configs["test-system"] == factkit.check("arct-unimelb")
     last = configs["combination+fuzzer"]
     encoder = last["model"]["encoder"]
