@@ -65,7 +65,8 @@ def tfidf_guesses(data, examples, truth, folds):
 def sweep_guesses(sweep, arguments, lines, labels, folds):
     guesses = defaultdict(lambda: np.zeros(len(lines), dtype=int))
     for number, (train, held) in enumerate(folds, 1):
-        folder = Path(arguments.output, f"fold-{number}-of-{len(folds)}").absolute()
+        folder = Path(arguments.output, f"shuffle-{arguments.shuffle}", f"fold-{number}-of-{len(folds)}")
+        folder = folder.absolute()
         folder.mkdir(parents=True, exist_ok=True)
         overrides = [*arguments.set, "data.dev=null"]
         for split, part in (("train", train), ("test", held)):
@@ -105,6 +106,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("config", help="a config, or the name of a shipped sweep")
     parser.add_argument("--folds", type=int, default=5)
+    parser.add_argument("--shuffle", type=int, default=0, help="the seed that deals the claims into folds")
     parser.add_argument("--set", action="append", default=[])
     parser.add_argument("-o", "--output", default="runs/folds")
     arguments = parser.parse_args()
@@ -116,7 +118,7 @@ def main():
     examples, lines = labelled_lines(data)
     labels = data.reader.task.labels
     truth = np.array([labels.index(example.label) for example in examples])
-    folds = list(StratifiedKFold(arguments.folds, shuffle=True, random_state=0).split(lines, truth))
+    folds = list(StratifiedKFold(arguments.folds, shuffle=True, random_state=arguments.shuffle).split(lines, truth))
     name, baseline = tfidf_guesses(data, examples, truth, folds)
     rows = {**sweep_guesses(sweep, arguments, lines, labels, folds), name: baseline}
     print("| System | Macro F1 | Less tf-idf's | Harmonic F1 |\n|---|---|---|---|")
