@@ -118,7 +118,9 @@ def main():
     examples, lines = labelled_lines(data)
     labels = data.reader.task.labels
     truth = np.array([labels.index(example.label) for example in examples])
-    folds = list(StratifiedKFold(arguments.folds, shuffle=True, random_state=arguments.shuffle).split(lines, truth))
+    folds = list(
+        StratifiedKFold(arguments.folds, shuffle=True, random_state=arguments.shuffle).split(lines, truth)
+    )
     name, baseline = tfidf_guesses(data, examples, truth, folds)
     rows = {**sweep_guesses(sweep, arguments, lines, labels, folds), name: baseline}
     print("| System | Macro F1 | Less tf-idf's | Harmonic F1 |\n|---|---|---|---|")
