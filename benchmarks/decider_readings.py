@@ -7,12 +7,14 @@ from itertools import groupby
 from random import Random
 
 import numpy as np
-from document_sets import ANSWERS, CLAIMS
+from document_sets import ANSWERS, CLAIMS, MIXED
 
 import factkit
 from factkit_plugins.deciders.learnt import states_of
 from factkit_plugins.deciders.signals import signals_of
 
+SHORT_ANSWERS = "short-answers"
+"""Everyday claims as answers. Real answers seldom err in the context's own words, and these often do."""
 SAMPLE = {
     "tables": 400,
     "contracts": 340,
@@ -21,6 +23,7 @@ SAMPLE = {
     "fever": 310,
     "everyday": 300,
     "answers": 400,
+    SHORT_ANSWERS: 460,
 }
 OFF_TOPIC = {
     "fever": ("covid", 30),
@@ -64,7 +67,7 @@ def readings(name, folder, fast):
 
 def _sample(name, run):
     """A verifier, and groups of examples: an answer's sentences, or one claim."""
-    verifier, examples = (ANSWERS if name == "answers" else CLAIMS[name]).opened(run, "train")
+    verifier, examples = _opened(name, run)
     groups = [list(group) for _, group in groupby(examples, lambda item: item.answer or item.id)]
     Random(0).shuffle(groups)
     groups, rest = groups[: SAMPLE[name]], groups[SAMPLE[name] :]
@@ -76,6 +79,15 @@ def _sample(name, run):
             for claim, (place,) in zip(Random(0).choices(claims, k=count), rest, strict=False)
         ]
     return verifier, groups
+
+
+def _opened(name, run):
+    if name != SHORT_ANSWERS:
+        return (ANSWERS if name == "answers" else CLAIMS[name]).opened(run, "train")
+    answers = MIXED.as_answers("train") + CLAIMS["everyday"].as_answers("train")
+    records = [answer | {"id": str(i), "task": name} for i, answer in enumerate(answers)]
+    verifier = factkit.Verifier(None, model=run)
+    return verifier, verifier.labelled(records, "answers", None)[1]
 
 
 def _read(name, pipeline, examples):

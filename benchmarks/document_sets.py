@@ -7,6 +7,8 @@ from pathlib import Path
 import factkit
 from factkit.files import read_records
 
+_OWN = Path(__file__).resolve().parent / "claims"
+
 
 @dataclass(frozen=True)
 class LabelledSet:
@@ -26,6 +28,24 @@ class LabelledSet:
         verifier = factkit.Verifier(self.docs and self.file(self.docs), model=run)
         return verifier, verifier.labelled(self.file(f"{split}.jsonl"), self.reader, self.within)[1]
 
+    def as_answers(self, split):
+        """Each claim as an answer of one sentence, whose context is its own file."""
+        return [
+            as_answer(record, (self.file(self.docs) / record["file"]).read_text(encoding="utf-8"))
+            for record in self.records(split)
+        ]
+
+
+def as_answer(record, context):
+    kind = "conflict" if record["label"] == factkit.REFUTES else "baseless"
+    spans = (
+        []
+        if record["label"] == factkit.SUPPORTS
+        else [{"start": 0, "end": len(record["claim"]), "kind": kind}]
+    )
+    label = "unsupported" if spans else "supported"
+    return {"id": record["id"], "answer": record["claim"], "context": context, "label": label, "spans": spans}
+
 
 DOCUMENTS = {
     "covid": LabelledSet("documents/covid"),
@@ -35,6 +55,7 @@ DOCUMENTS = {
 }
 CLAIMS = DOCUMENTS | {
     "fever": LabelledSet("fever", "wiki-pages", "fever"),
-    "everyday": LabelledSet(str(Path(__file__).resolve().parent / "claims/everyday"), within="file"),
+    "everyday": LabelledSet(str(_OWN / "everyday"), within="file"),
 }
+MIXED = LabelledSet(str(_OWN / "mixed"), "../everyday/docs", within="file")
 ANSWERS = LabelledSet("answers", None, "answers")

@@ -15,7 +15,7 @@ from pathlib import Path
 from zlib import crc32
 
 import numpy as np
-from decider_readings import SAMPLE, readings
+from decider_readings import SAMPLE, SHORT_ANSWERS, readings
 
 from factkit import REFUTES, SUPPORTS, VERDICTS
 from factkit.inference import DEFAULT_MODEL
@@ -59,7 +59,9 @@ def importance_of(rows):
 
 
 def sentences_head(rows):
-    inputs = (*inputs_of(rows), targets_of([row.label for row in rows]) * importance_of(rows))
+    targets, real = targets_of([row.label for row in rows]), without(rows, SHORT_ANSWERS)
+    targets[[row.source != SHORT_ANSWERS for row in rows]] *= importance_of(real)
+    inputs = (*inputs_of(rows), targets)
     return (
         Head(len(VERDICTS)).fitted(*inputs, SENTENCE_PENALTIES[0]).corrected(*inputs, SENTENCE_PENALTIES[1])
     )
@@ -77,10 +79,9 @@ def unseen_supports(rows):
 
 
 def answers_head(rows):
-    answers = [
-        list(own)
-        for _, own in groupby(zip(rows, unseen_supports(rows), strict=True), lambda pair: pair[0].answer)
-    ]
+    """Fitted to the real answers alone, since it is calibrated on them."""
+    real = [pair for pair in zip(rows, unseen_supports(rows), strict=True) if pair[0].source != SHORT_ANSWERS]
+    answers = [list(own) for _, own in groupby(real, lambda pair: pair[0].answer)]
     signals = [answer_signals([support for _, support in own]) for own in answers]
     firsts = [own[0][0] for own in answers]
     targets = np.array([[row.is_faithful, not row.is_faithful] for row in firsts]) * importance_of(firsts)

@@ -128,6 +128,21 @@ def test_no_head_outvotes_a_sure_denial_of_an_answers_sentence(text, label):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize(
+    ("view", "passes"),
+    [((0.99, 0.005, 0.005), True), ((0.005, 0.005, 0.99), False), ((0.01, 0.8, 0.19), False)],
+)
+def test_shared_words_alone_do_not_support_a_short_answer(name, view, passes, monkeypatch):
+    monkeypatch.setattr(TextJudge, "_view", lambda self, query: view)
+    context = (Evidence("Delivery takes two days.", id="0:0"), Evidence("A bike service is $45.", id="1:0"))
+    case = Case("A bike service takes two days.", tuple(Hit(unit, 0.9) for unit in context), context=context)
+    decider, judge = learnt(weights=name), TextJudge()
+    monkeypatch.setattr(TextJudge, "model_name", DEFAULT_MODEL)
+    [decision] = decider.decide([case], judge)
+    assert (decision.probabilities[SUPPORTS] > 0.5) == passes
+
+
+@pytest.mark.parametrize("name", SHIPPED)
 def test_a_folder_of_the_same_name_does_not_hide_the_shipped_weights(name, tmp_path, monkeypatch):
     (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path)
