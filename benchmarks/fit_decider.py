@@ -53,15 +53,18 @@ def claims_head(rows):
 
 
 def importance_of(rows):
-    """[n, 1]. Faithful and unfaithful answers of every task weigh the same, so the task is no shortcut."""
-    counts = Counter({row.answer: (row.source, row.is_faithful) for row in rows}.values())
-    return np.array([[counts.total() / len(counts) / counts[row.source, row.is_faithful]] for row in rows])
+    """[n, 1]. Faithful and unfaithful answers of every task weigh the same, so the task is no shortcut.
+
+    The short answers are no task, and weigh 1 each.
+    """
+    real = without(rows, SHORT_ANSWERS)
+    counts = Counter({row.answer: (row.source, row.is_faithful) for row in real}.values())
+    weights = {kind: counts.total() / len(counts) / count for kind, count in counts.items()}
+    return np.array([[weights.get((row.source, row.is_faithful), 1.0)] for row in rows])
 
 
 def sentences_head(rows):
-    targets, real = targets_of([row.label for row in rows]), without(rows, SHORT_ANSWERS)
-    targets[[row.source != SHORT_ANSWERS for row in rows]] *= importance_of(real)
-    inputs = (*inputs_of(rows), targets)
+    inputs = (*inputs_of(rows), targets_of([row.label for row in rows]) * importance_of(rows))
     return (
         Head(len(VERDICTS)).fitted(*inputs, SENTENCE_PENALTIES[0]).corrected(*inputs, SENTENCE_PENALTIES[1])
     )

@@ -4,22 +4,19 @@ python benchmarks/short_answers.py [--fast] [--set KEY=VALUE ...]
 """
 
 import argparse
-import os
-from pathlib import Path
 from statistics import mean
 
-from document_sets import CLAIMS, MIXED, as_answer
+from document_sets import CLAIMS, MIXED, LabelledSet, as_answer
 
 import factkit
-from factkit.files import read_records
 
 
 def dev_sets():
-    symmetric = read_records(Path(os.environ["FACTKIT_DATA"], "other/fever_symmetric_dev.jsonl"))
+    symmetric = LabelledSet("other").records("fever_symmetric_dev")
     return {
         "mixed": MIXED.as_answers("dev"),
         "everyday": CLAIMS["everyday"].as_answers("dev"),
-        "symmetric": [as_answer(record, record["evidence"]) for _, record in symmetric],
+        "symmetric": [as_answer(record, record["evidence"]) for record in symmetric],
         "tables": CLAIMS["tables"].as_answers("dev"),
     }
 
