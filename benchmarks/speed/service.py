@@ -1,6 +1,6 @@
 """`factkit serve` under load, and a streamed answer's delay. Run nothing else. It reads memory on Linux only.
 
-python benchmarks/speed/service.py ANSWERS.jsonl [--count 64] [--requests 2000] [--fast] [--set PATH=VALUE]
+python benchmarks/speed/service.py ANSWERS.jsonl [--model RUN] [--fast] [--set PATH=VALUE] [--count 64]
 
 Each answer is cut to its first five sentences.
 """
