@@ -4,7 +4,7 @@ from pydantic import PositiveInt
 
 from factkit import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, Case, Decider, Decision, Hit, Judge, Reading
 from factkit_plugins.deciders.options import Probability, require_verdicts
-from factkit_plugins.deciders.passage.disputes import Disputes, Witness, mixture, relevance
+from factkit_plugins.deciders.passage.disputes import Disputes, Witness, relevance
 
 
 @Decider.register("rules")
@@ -60,7 +60,7 @@ class RulesDecider(Decider):
     def _decide(self, case: Case, witnesses: list[Witness], judge: Judge) -> Decision:
         if cited := self.disputes.find(case.claim, witnesses, judge):
             return Decision(
-                mixture(cited, self.first_share), [item.citation for item in cited], conflict=True
+                _mixture(cited, self.first_share), [item.citation for item in cited], conflict=True
             )
         reading, cited = self._weigh(case, witnesses[: self.sentences], judge)
         citations = [item.citation for item in cited]
@@ -76,3 +76,9 @@ class RulesDecider(Decider):
                 return together, witnesses
         neutral = (item.reading for item in witnesses if item.reading.label == NOT_ENOUGH_INFO)
         return next(neutral, Reading({SUPPORTS: 0.0, REFUTES: 0.0, NOT_ENOUGH_INFO: 1.0}, [])), witnesses
+
+
+def _mixture(dispute: Sequence[Witness], first_share: float) -> dict[str, float]:
+    """Neither side is trusted, but the more relevant one gives the label."""
+    first, second = (witness.reading.probabilities for witness in dispute)
+    return {label: first_share * first[label] + (1 - first_share) * second[label] for label in first}

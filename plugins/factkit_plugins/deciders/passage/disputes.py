@@ -63,9 +63,3 @@ class Disputes:
         readings = judge.read([Query(first.passage, (second,)), Query(second.passage, (first,))])
         are_sure = [reading.probabilities[REFUTES] >= self.min_confidence for reading in readings]
         return all(are_sure) if first.document == second.document else any(are_sure)
-
-
-def mixture(dispute: Sequence[Witness], first_share: float) -> dict[str, float]:
-    """Neither side is trusted, but the more relevant one gives the label."""
-    first, second = (witness.reading.probabilities for witness in dispute)
-    return {label: first_share * first[label] + (1 - first_share) * second[label] for label in first}
