@@ -14,6 +14,7 @@ from factkit.files import read_json, writing
 from factkit.files.cache import sole_writer
 from factkit.files.disk import checksums, opened_folder
 from factkit.inference.run_folder import RunFolder
+from factkit.training.run_writer import RunWriter
 
 Action = Literal["start", "resume"]
 
@@ -45,8 +46,8 @@ def reserving(path: Path) -> Iterator[None]:
 
 
 def choose_output(
-    folder: RunFolder, config: dict[str, Any], resume: bool, overwrite: bool
-) -> tuple[RunFolder, Action]:
+    folder: RunWriter, config: dict[str, Any], resume: bool, overwrite: bool
+) -> tuple[RunWriter, Action]:
     """The folder to train in: this one, or its successor while it holds a run that is to be replaced."""
     if resume and overwrite:
         raise FactkitError("choose one of --resume and --overwrite")

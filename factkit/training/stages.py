@@ -14,7 +14,6 @@ from accelerate import Accelerator
 from factkit.config.sections import Config
 from factkit.data import Example, Prediction
 from factkit.errors import FactkitError
-from factkit.inference.run_folder import RunFolder
 from factkit.modeling.model import Model, Prepared
 from factkit.modeling.prediction import predict_prepared, prediction_of, windows
 from factkit.progress import track
@@ -27,6 +26,7 @@ from factkit.training.overlong import in_windows, judge_of, overlong
 from factkit.training.preparation import prepare, with_inputs
 from factkit.training.processes import make_accelerator, once, shared_out
 from factkit.training.resuming import Fitted
+from factkit.training.run_writer import RunWriter
 from factkit.training.scoring import figures_of, outcomes_of
 from factkit.training.teacher import Soft, soft_targets
 from factkit.training.trackers import tracking
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 def train_into(
-    folder: RunFolder,
+    folder: RunWriter,
     config: Config,
     filled: dict[str, Any],
     resume: bool,
@@ -70,7 +70,7 @@ def _begin(
     filled: dict[str, Any],
     splits: dict[str, Split],
     transfer: Transfer | None,
-    output: RunFolder,
+    output: RunWriter,
     action: Action,
     accelerator: Accelerator,
 ) -> tuple[Model, dict[str, list[Prepared]]]:
@@ -101,7 +101,7 @@ def _train(
     splits: dict[str, Split],
     prepared: dict[str, list[Prepared]],
     soft: list[Soft],
-    folder: RunFolder,
+    folder: RunWriter,
     accelerator: Accelerator,
 ) -> int:
     """Returns the epoch that was kept."""

@@ -38,11 +38,11 @@ def train(
     parts, filled = read_config(config, overrides, variables)
     # Imported only now, so that a mistake in the config does not wait for them.
     from factkit.inference.run import load
-    from factkit.inference.run_folder import RunFolder
+    from factkit.training.run_writer import RunWriter
     from factkit.training.stages import train_into
 
     name = "run" if isinstance(config, Mapping) else Path(config).stem
-    folder = RunFolder(Path(output or Path("runs", name)).expanduser())
+    folder = RunWriter(Path(output or Path("runs", name)).expanduser())
     try:
         train_into(folder, parts, filled, resume, overwrite)
     except (KeyboardInterrupt, WriteError):

@@ -19,7 +19,6 @@ from factkit.index.sources import Sources
 from factkit.inference.checker import Checker
 from factkit.inference.resolving import Spec
 from factkit.inference.run import Run, load
-from factkit.inference.run_folder import RunFolder
 from factkit.inference.splits import source_of
 from factkit.inference.verifier import Verifier
 from factkit.interfaces.decider import Decider
@@ -27,6 +26,7 @@ from factkit.interfaces.reader import Reader
 from factkit.progress import track
 from factkit.training.deciding import fit_decider, remembering, with_decider
 from factkit.training.output import choose_output, reserving
+from factkit.training.run_writer import RunWriter
 
 FOLDS = 5
 FEWEST_LABELS = 10
@@ -55,7 +55,7 @@ def tune(
     the decider that it had. `precision` is the share of SUPPORTS, or of supported answers, that should be
     right. `options` are those of `Verifier`.
     """
-    folder = RunFolder(Path(output).expanduser())
+    folder = RunWriter(Path(output).expanduser())
     if folder.holds_work and not overwrite:
         raise FactkitError(f"{folder.path} holds a run; choose another folder with -o, or pass --overwrite")
     with reserving(folder.path):
@@ -204,7 +204,7 @@ def _threshold(outcomes: list[tuple[float, bool]], precision: float) -> tuple[fl
     )
 
 
-def _write(folder: RunFolder, origin: Verifier, checker: Checker, metrics: dict[str, Any]) -> None:
+def _write(folder: RunWriter, origin: Verifier, checker: Checker, metrics: dict[str, Any]) -> None:
     decider, model = checker.pipeline.decider, origin.stored.model
     config = pipeline_part(origin.plan.config) | {"model": origin.stored.config["model"]}
     config |= {"decider": decider.spec, "min_support": checker.min_support}

@@ -16,8 +16,8 @@ from factkit.experiments.reports.sweep_tables import tables_in
 from factkit.experiments.reports.topics import Topics
 from factkit.experiments.sweeps.sweep import sweep
 from factkit.experiments.sweeps.tables import as_text
-from factkit.inference.run_folder import RunFolder
 from factkit.metrics import calibration_error
+from factkit.training.run_writer import RunWriter
 
 MARKUP = "<img src=x onerror=alert(1)> $\\frac{a$ & {{ 7 * 7 }}"
 
@@ -49,7 +49,7 @@ def page_of(tmp_path):
 
 @pytest.fixture
 def copy_run(tiny_run, tmp_path):
-    return lambda name: RunFolder(shutil.copytree(tiny_run.path, tmp_path / name))
+    return lambda name: RunWriter(shutil.copytree(tiny_run.path, tmp_path / name))
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,8 @@ from support import toy_records, write_jsonl
 import factkit
 from factkit import FactkitError
 from factkit.files.cache import Store
-from factkit.inference.run_folder import FORMAT_VERSION, RunFolder
+from factkit.inference.run_folder import FORMAT_VERSION
+from factkit.training.run_writer import RunWriter
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "tarsa"
 FILES = sorted(file.relative_to(STORED).as_posix() for file in STORED.rglob("*") if file.is_file())
@@ -69,7 +70,7 @@ def train(tmp_path, toy_file):
 @pytest.fixture
 def unfinished(train, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(RunFolder, "finish", lambda *_: sys.exit())
+        patch.setattr(RunWriter, "finish", lambda *_: sys.exit())
         train()
     return tmp_path / "run"
 

@@ -7,7 +7,7 @@ import pytest
 
 import factkit
 from factkit import FactkitError
-from factkit.inference.run_folder import RunFolder
+from factkit.training.run_writer import RunWriter
 
 VOTE = """
 from torch import nn
@@ -94,7 +94,7 @@ def test_a_renamed_layer_is_blamed_on_the_version(release, config):
 
 def test_resume_refuses_another_version(release, config, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(RunFolder, "finish", lambda *_: 1 / 0)
+        patch.setattr(RunWriter, "finish", lambda *_: 1 / 0)
         factkit.train(config, "run")
     release("2.0")
     with pytest.raises(FactkitError, match=r"cannot resume run: .*acme 1\.0, but 2\.0"):

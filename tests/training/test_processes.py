@@ -21,7 +21,7 @@ from factkit.training.processes import make_accelerator
 # Each process notes the steps that it takes.
 SPY = """
 import os
-from factkit.inference.run_folder import RunFolder
+from factkit.training.run_writer import RunWriter
 from factkit_plugins.topics.lda import Lda
 
 def spy(owner, name):
@@ -32,7 +32,7 @@ def spy(owner, name):
         return original(*args)
     setattr(owner, name, noted)
 
-for owner, name in [(Lda, "fit"), (Lda, "load"), (RunFolder, "start"), (RunFolder, "finish")]:
+for owner, name in [(Lda, "fit"), (Lda, "load"), (RunWriter, "start"), (RunWriter, "finish")]:
     spy(owner, name)
 """
 

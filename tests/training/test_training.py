@@ -74,7 +74,7 @@ def test_resume_after_a_kill_gives_the_weights_of_an_unbroken_run(train, tiny_co
 def test_resume_refuses_changed_data(train, tmp_path, monkeypatch):
     settings = {"data.train": write_jsonl(tmp_path / "train.jsonl", toy_records())}
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("factkit.inference.run_folder.RunFolder.finish", lambda *_: sys.exit())
+        patch.setattr("factkit.training.run_writer.RunWriter.finish", lambda *_: sys.exit())
         train("run", settings)
     write_jsonl(tmp_path / "train.jsonl", toy_records()[1:])
     with pytest.raises(FactkitError, match="data has changed"):

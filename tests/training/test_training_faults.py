@@ -31,8 +31,8 @@ STEP = "factkit.training.trainer.Trainer.step"  # There are three in each of two
 UPDATE = "torch.optim.AdamW.zero_grad"  # Inside a step: the weights have moved, but the count has not.
 PREDICT = "factkit.training.stages._predict"
 SAVE = "factkit.training.trainer.write_state"
-FINISH = "factkit.inference.run_folder.RunFolder.finish"
-SAVE_WEIGHTS = "factkit.inference.run_folder.save_model"
+FINISH = "factkit.training.run_writer.RunWriter.finish"
+SAVE_WEIGHTS = "factkit.training.run_writer.save_model"
 BERT = "model.encoder={{type: 'transformer-xh', backbone: '{}', hops: 1}}".format
 LDA = "model.topics={type: 'lda', num_topics: 3, passes: 1}"
 
@@ -120,7 +120,7 @@ def test_a_killed_run_does_not_open_and_resumes_to_the_same_files(
 
 
 def test_a_kill_at_the_very_end_leaves_a_finished_run(training, unbroken):
-    training.start((stop_at_call, "factkit.inference.run_folder.RunFolder._remove_leftovers")).kill()
+    training.start((stop_at_call, "factkit.training.run_writer.RunWriter._remove_leftovers")).kill()
     assert factkit.load(training.run).metrics["dev"]["count"] == 18
     assert training.complete() == unbroken
 

@@ -21,8 +21,8 @@ from factkit.experiments.sweeps.tables import FORMATS
 from factkit.files import read_json, replacing
 from factkit.files.text import BESIDE_USERS_FILES
 from factkit.inference.cluster import Cluster, spread
-from factkit.inference.run_folder import RunFolder
 from factkit.training.output import config_changes, data_changes, outdated_by
+from factkit.training.run_writer import RunWriter
 from factkit.training.stages import train_into
 
 log = logging.getLogger(__name__)
@@ -38,8 +38,8 @@ class _Job:
     number: str
 
     @property
-    def folder(self) -> RunFolder:
-        return RunFolder(self.plan.run_path(self.variant, self.seed))
+    def folder(self) -> RunWriter:
+        return RunWriter(self.plan.run_path(self.variant, self.seed))
 
 
 def sweep(
