@@ -1,4 +1,4 @@
-// Rebuilds the model behind `default`: adapters and a span head on a large NLI checkpoint.
+// The model behind `default`: adapters and a span head on a large NLI checkpoint. checker-further.jsonnet goes on from it.
 local data = import 'lib/data.libsonnet';
 local retrieval = import 'lib/retrieval.libsonnet';
 local sets = data.sets;

@@ -37,7 +37,7 @@ CLAIMS = {
     "Whales are mammals.": NOT_ENOUGH_INFO,
     "Seven is an even number.": NOT_ENOUGH_INFO,
 }
-STILL_WRONG = {"An order of $100 is delivered free.", "Seven is an even number."}
+STILL_WRONG = {"Seven is an even number."}
 # Answer, context, question.
 SUPPORTED = {
     "copied": (REFUNDS, REFUNDS, None),

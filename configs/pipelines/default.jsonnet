@@ -2,7 +2,7 @@
 local retrieval = import 'lib/retrieval.libsonnet';
 
 {
-  model: 'checker',  // The run that `factkit train checker` makes. It ships with factkit.
+  model: 'checker',  // A run that ships with factkit, from the configs `checker` and `checker-further`.
   data: {
     retriever: retrieval.hybrid(),
     context_retriever: retrieval.fused(12),
