@@ -2,9 +2,10 @@
 // It goes deeper, on another sample, with more of the near neighbours and real documents that the first stage fails.
 local data = import 'lib/data.libsonnet';
 local first = import 'checker.jsonnet';
-local take(count) = { max_examples: count, weight: count };
 
 first {
+  local take = $.take,
+
   data+: {
     sets+: {
       hard+: take(950),
@@ -16,7 +17,7 @@ first {
       known+: take(90),
       factcg+: take(130),
       defacto+: take(130),
-      ragtruth+: { max_examples: 900, weight: 480 },
+      ragtruth+: take(900) + { weight: 480 },
       fm2+: take(380),
       covid+: take(240),
       tables+: take(300),

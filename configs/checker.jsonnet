@@ -7,7 +7,8 @@ local near_misses = { augmenter: { type: 'near-misses', variants: 2, share: 0.3 
 {
   // Sized for a laptop. With a GPU, import this file, raise `scale`, and set `max_steps` to null.
   scale:: 1,
-  local take(count) = { max_examples: std.floor(count * $.scale), weight: count },
+  take(count):: { max_examples: std.floor(count * $.scale), weight: count },
+  local take = $.take,
 
   data: {
     retriever: retrieval.hybrid(),
